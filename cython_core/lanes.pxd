@@ -1,0 +1,65 @@
+# A vector of WIDTH floats. The compiler's target decides which instructions stand behind it.
+
+cdef extern from * nogil:
+    """
+    #if defined(__AVX512F__)
+      #include <immintrin.h>
+      #define WIDTH 16
+      typedef __m512 lanes;
+      #define lanes_op(name) _mm512_##name##_ps
+      #define lanes_if_less(a, b, yes, no) \\
+          _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), no, yes)
+      #define lanes_permute(a, at) _mm512_permutexvar_ps(_mm512_cvttps_epi32(at), a)
+    #elif defined(__AVX2__)
+      #include <immintrin.h>
+      #define WIDTH 8
+      typedef __m256 lanes;
+      #define lanes_op(name) _mm256_##name##_ps
+      #define lanes_if_less(a, b, yes, no) \\
+          _mm256_blendv_ps(no, yes, _mm256_cmp_ps(a, b, _CMP_LT_OQ))
+      #define lanes_permute(a, at) _mm256_permutevar8x32_ps(a, _mm256_cvttps_epi32(at))
+    #else
+      #define WIDTH 4
+      typedef struct { float at[WIDTH]; } lanes;
+      #define lanes_op(name) lanes_##name
+      #define LANEWISE(name, parameters, value) static inline lanes lanes_##name parameters \\
+          { lanes r; for (int i = 0; i < WIDTH; i++) r.at[i] = value; return r; }
+      LANEWISE(loadu, (const float *p), p[i])
+      LANEWISE(set1, (float a), a)
+      LANEWISE(add, (lanes a, lanes b), a.at[i] + b.at[i])
+      LANEWISE(sub, (lanes a, lanes b), a.at[i] - b.at[i])
+      LANEWISE(mul, (lanes a, lanes b), a.at[i] * b.at[i])
+      LANEWISE(div, (lanes a, lanes b), a.at[i] / b.at[i])
+      LANEWISE(if_less, (lanes a, lanes b, lanes yes, lanes no),
+               a.at[i] < b.at[i] ? yes.at[i] : no.at[i])
+      LANEWISE(permute, (lanes a, lanes at), a.at[(int)at.at[i] & (WIDTH - 1)])
+      static inline void lanes_storeu(float *p, lanes a)
+          { for (int i = 0; i < WIDTH; i++) p[i] = a.at[i]; }
+    #endif
+    """
+    enum: WIDTH
+    ctypedef struct lanes:
+        pass
+    lanes load "lanes_op(loadu)"(const float *source)
+    void store "lanes_op(storeu)"(float *target, lanes value)
+    lanes splat "lanes_op(set1)"(float value)
+    lanes add "lanes_op(add)"(lanes a, lanes b)
+    lanes sub "lanes_op(sub)"(lanes a, lanes b)
+    lanes mul "lanes_op(mul)"(lanes a, lanes b)
+    lanes div "lanes_op(div)"(lanes a, lanes b)
+    lanes if_less "lanes_if_less"(lanes a, lanes b, lanes yes, lanes no)
+    lanes permute "lanes_permute"(lanes a, lanes at)  # a[at % WIDTH]
+
+
+cdef inline lanes add_product(lanes total, lanes a, lanes b) noexcept nogil:
+    return add(total, mul(a, b))
+
+
+cdef inline lanes look_up(const float *table, Py_ssize_t length, lanes at) noexcept nogil:
+    """table[at] in each lane. The table is padded to whole vectors."""
+    cdef lanes found = permute(load(table), at)
+    cdef Py_ssize_t start = WIDTH
+    while start < length:
+        found = if_less(at, splat(start), found, permute(load(table + start), at))
+        start += WIDTH
+    return found

@@ -1,0 +1,21 @@
+"""Short names for array types, and index arithmetic that several packages need."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def expand_counts(counts: Ints) -> tuple[Ints, Ints]:
+    """Repeats each item `count` times. Returns the item and the repeat: [2, 1] gives 001, 010."""
+    item = np.repeat(np.arange(len(counts)), counts)
+    return item, np.arange(len(item)) - (np.cumsum(counts) - counts)[item]
+
+
+def nearest(ascending: Floats, values: Floats) -> Ints:
+    """The index of the closest of `ascending`, which is not empty, for each value."""
+    return np.searchsorted((ascending[1:] + ascending[:-1]) / 2, values)

@@ -1,0 +1,17 @@
+"""The one exception that stands for a mistake in what the user gave."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A file, setting or name that cannot be used. The message is one line and names the cause."""
+
+
+def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
+    """Lists the choices if they are few, else the closest ones."""
+    choices = sorted(known)
+    if len(choices) <= 12:
+        return InputError(f"there is no {what} '{name}'; choose from {', '.join(choices)}")
+    close = " or ".join(f"'{choice}'" for choice in get_close_matches(name, choices))
+    return InputError(f"there is no {what} '{name}'" + (f"; did you mean {close}?" if close else ""))

@@ -1,0 +1,78 @@
+"""Reads inputs within limits, and writes outputs whole or not at all."""
+
+import gzip
+import os
+import uuid
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from charset_normalizer import from_bytes
+
+from .errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+MOST_TEXT_BYTES = 2 << 30
+
+
+def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths]
+
+
+@contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """Turns a failure to read or write `path` into one line that starts with its name."""
+    try:
+        yield
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{path}: the gzip data is truncated or damaged") from error
+    except OSError as error:
+        raise InputError(f"{path}: {(error.strerror or str(error)).lower()}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def open_unpacked(path: Path) -> IO[bytes] | gzip.GzipFile:
+    return gzip.open(path) if is_gzipped(path) else path.open("rb")
+
+
+def read_text(path: Path) -> str:
+    """The text of a file, gzipped or not."""
+    with open_unpacked(path) as stream:
+        raw = stream.read(MOST_TEXT_BYTES + 1)
+    if len(raw) > MOST_TEXT_BYTES:
+        raise InputError(f"the text is larger than the limit of {MOST_TEXT_BYTES >> 30} GiB")
+    decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise InputError("this is not a text file")
+    if not text or text.isspace():
+        raise InputError("the file is empty")
+    return text
+
+
+def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    existing = [output for output in outputs if output.exists()]
+    for source in inputs:
+        for output in existing:
+            if source.exists() and output.samefile(source):
+                raise InputError(f"{output}: this output would overwrite an input")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a scratch path that takes the place of `path` if the block succeeds."""
+    scratch = path.parent / f".{uuid.uuid4().hex}{path.suffix}"
+    with naming(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)

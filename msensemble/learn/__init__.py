@@ -1,0 +1,1 @@
+"""Estimators and their training. Nothing here knows of peptides or spectra."""

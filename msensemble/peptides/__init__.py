@@ -1,0 +1,1 @@
+"""Sequences, digestion, intensity tables and the peak intensity predictor."""

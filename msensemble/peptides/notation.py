@@ -1,0 +1,119 @@
+"""Reads peptides as people write them: plain, or in OpenMS, ProForma or MaxQuant notation."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from .chemistry import KNOWN_RESIDUES, Modification, all_modifications, residue_masses
+from .sequences import IS_KNOWN_RESIDUE, Peptides, join_sequences
+
+# A label may hold one more level of brackets: M(Oxidation (M)), K(Label:13C(6)).
+_LABEL = r"\((?:[^()]|\([^()]*\))*\)|\[(?:[^\[\]]|\[[^\[\]]*\])*\]"
+_TOKEN = re.compile(rf"({_LABEL})|(.)", re.DOTALL)
+_FLANKED = re.compile(r"(?:[A-Z-]|\[[A-Z-]+\])\.([A-Z].+)\.(?:[A-Z-]|\[[A-Z-]+\])")
+_MAXQUANT_CODES = {"ox": "oxidation", "ac": "acetyl", "ph": "phospho", "de": "deamidated"}
+_ALIASES = {**_MAXQUANT_CODES, "deamidation": "deamidated"}
+
+
+class PeptideError(InputError):
+    """Says which of the peptides is at fault, so that a reader can name its line."""
+
+    def __init__(self, message: str, index: int) -> None:
+        super().__init__(message)
+        self.index = index
+
+
+def parse_peptides(peptides: Iterable[Any]) -> Peptides:
+    """From strings or pyopenms `AASequence`s."""
+    texts = [p if isinstance(p, str) else _to_text(p, i) for i, p in enumerate(peptides)]
+    residues, borders = join_sequences(texts)
+    is_odd = ~IS_KNOWN_RESIDUE[residues]
+    is_odd[borders] = False
+    odd = np.searchsorted(borders, np.flatnonzero(is_odd)) - 1
+    needs_reading = np.union1d(odd, np.flatnonzero(np.diff(borders) == 1))
+
+    counts: dict[str, Any] = defaultdict(lambda: np.zeros(len(texts), np.int16))
+    for index in needs_reading.tolist():
+        try:
+            sequence, modifications = _parse(texts[index])
+        except InputError as error:
+            raise PeptideError(f"peptide '{texts[index][:60]}': {error}", index) from None
+        texts[index] = sequence
+        for name, count in modifications.items():
+            counts[name][index] = count
+    if len(needs_reading):
+        residues, borders = join_sequences(texts)
+    return Peptides(residues, borders[:-1] + 1, borders[1:], dict(counts))
+
+
+def _to_text(peptide: Any, index: int) -> str:
+    if not hasattr(peptide, "toUnmodifiedString"):
+        raise PeptideError(f"{peptide!r} is neither a string nor an AASequence", index)
+    return str(peptide.toString())
+
+
+def _parse(text: str) -> tuple[str, Counter[str]]:
+    text = text.strip()
+    if flanked := _FLANKED.fullmatch(text):
+        text = flanked[1]
+    letters: list[str] = []
+    labels: list[tuple[int, str]] = []
+    for label, character in _TOKEN.findall(text.strip("_")):
+        if label:
+            labels.append((len(letters), label[1:-1]))
+        elif character.upper() in KNOWN_RESIDUES:
+            letters.append(character.upper())
+        elif character not in ".-" or not re.search(_LABEL, text):  # these set off a terminus
+            raise InputError(f"unknown residue '{character}' at position {len(letters) + 1}")
+    if not letters:
+        raise InputError("the sequence is empty")
+    names = [
+        _resolve(label, letters[max(after, 1) - 1], after <= 1, after == len(letters), after > 0)
+        for after, label in labels
+    ]
+    return "".join(letters), Counter(names)
+
+
+@cache
+def _resolve(label: str, residue: str, first: bool, last: bool, on_residue: bool) -> str:
+    """The name of the modification that a label means at this place."""
+    places = {"anywhere": True, "N-term": first, "C-term": last}
+    candidates = [
+        modification
+        for modification in all_modifications()
+        if modification.residue in (residue, "X")
+        and places[modification.position.removeprefix("protein ")]
+        and _means(label, modification, residue)
+    ]
+    if not candidates:
+        raise InputError(f"unknown modification '{label}' on {residue}")
+    # Unimod numbered the common modifications first.
+    return min(
+        candidates,
+        key=lambda m: ((m.position == "anywhere") != on_residue, _unimod_number(m), m.name),
+    ).name
+
+
+def _unimod_number(modification: Modification) -> float:
+    return float(modification.accession.partition(":")[2] or "inf")
+
+
+def _means(label: str, modification: Modification, residue: str) -> bool:
+    if number := re.fullmatch(r"([-+]?)\d+(?:\.(\d*))?", label):
+        tolerance = max(0.6 * 10.0 ** -len(number[2] or ""), 0.002)
+        shift = modification.monoisotopic_shift
+        # Without a sign, OpenMS means the residue's whole mass and others mean the shift.
+        masses = [shift] if number[1] else [shift, shift + _residue_mass(residue)]
+        return any(abs(float(label) - mass) <= tolerance for mass in masses)
+    word = re.sub(r"^u:| \([^()]*\)$", "", label.lower())
+    return _ALIASES.get(word, word) in (modification.title.lower(), modification.accession.lower())
+
+
+@cache
+def _residue_mass(residue: str) -> float:
+    return residue_masses()[residue]

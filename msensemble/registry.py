@@ -1,0 +1,97 @@
+"""Finds plugins and resolves a name to a component."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any
+
+import pluggy
+
+from .errors import InputError, unknown_name
+from .hookspecs import Hooks
+
+HOOK_OF_KIND = {
+    "feature extractor": "msensemble_feature_extractors",
+    "learner": "msensemble_learners",
+    "quantizer": "msensemble_quantizers",
+    "penalty": "msensemble_penalties",
+    "aggregation rule": "msensemble_aggregation_rules",
+    "relevance estimator": "msensemble_relevance_estimators",
+    "scorer": "msensemble_scorers",
+    "spectrum reader": "msensemble_spectrum_readers",
+    "peak picker": "msensemble_peak_pickers",
+}
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A named factory, and the plugin that it comes from."""
+
+    kind: str
+    name: str
+    plugin: str
+    factory: Callable[..., Any]
+
+    @property
+    def summary(self) -> str:
+        return (self.factory.__doc__ or "").strip().partition("\n")[0]
+
+
+class Registry:
+    """The installed plugins. One that fails to load is noted in `failures` and stops no other."""
+
+    def __init__(self) -> None:
+        self.offers: list[Offer] = []
+        self.failures: dict[str, str] = {}
+        self._manager = pluggy.PluginManager("msensemble")
+        self._manager.add_hookspecs(Hooks)
+        for entry_point in entry_points(group="msensemble"):
+            try:
+                self.register(entry_point.load(), entry_point.value)
+            except Exception as error:
+                self.failures[entry_point.value] = f"{type(error).__name__}: {error}"
+
+    def register(self, plugin: object, name: str) -> None:
+        """Adds all that a module or object offers or, if one of its hooks is faulty, nothing."""
+        self._manager.register(plugin, name)
+        try:
+            self._manager.check_pending()
+            self.offers += [
+                Offer(kind, component, name, factory)
+                for kind, hook in HOOK_OF_KIND.items()
+                for implementation in getattr(self._manager.hook, hook).get_hookimpls()
+                if implementation.plugin is plugin
+                for component, factory in implementation.function().items()
+            ]
+        except Exception:
+            self.unregister(name)
+            raise
+
+    def unregister(self, name: str) -> None:
+        self._manager.unregister(name=name)
+        self.offers = [offer for offer in self.offers if offer.plugin != name]
+
+    def names(self, kind: str) -> list[str]:
+        return sorted({offer.name for offer in self.offers if offer.kind == kind})
+
+    def create(self, kind: str, name: str, /, **options: Any) -> Any:
+        offers = [o for o in self.offers if o.kind == kind and o.name.lower() == name.lower()]
+        if len(offers) > 1:
+            plugins = " and ".join(offer.plugin for offer in offers)
+            raise InputError(f"the {kind} '{name}' is offered by both {plugins}")
+        if not offers:
+            broken = "".join(f"; plugin {p} failed to load ({e})" for p, e in self.failures.items())
+            raise InputError(f"{unknown_name(kind, name, self.names(kind))}{broken}")
+        return offers[0].factory(**options)
+
+
+@cache
+def plugin_registry() -> Registry:
+    """This process's plugins, loaded at first use."""
+    return Registry()
+
+
+def resolve(kind: str, choice: object) -> Any:
+    """The component of that name, or `choice` itself if it is one already."""
+    return plugin_registry().create(kind, choice) if isinstance(choice, str) else choice

@@ -1,0 +1,1 @@
+"""The peptide index, matching and statistics."""

@@ -1,0 +1,1 @@
+"""Reading, peak picking and calibration."""

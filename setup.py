@@ -1,0 +1,55 @@
+"""Builds cython_core/ into msensemble/_core. Metadata is in pyproject.toml."""
+
+import os
+import sysconfig
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+SCALAR_KERNELS = ["matching", "sequences"]
+
+# maps.pyx is compiled once for each instruction set; _core/maps.py chooses at run time.
+INSTRUCTION_SETS = {"portable": {"msvc": [], "unix": []}}
+if sysconfig.get_platform().endswith(("x86_64", "amd64")):
+    INSTRUCTION_SETS["avx2"] = {"msvc": ["/arch:AVX2"], "unix": ["-mavx2"]}
+    INSTRUCTION_SETS["avx512"] = {"msvc": ["/arch:AVX512"], "unix": ["-mavx512f"]}
+
+# No fused multiply-add, so that every instruction set rounds alike and gives the same model.
+COMMON_FLAGS = {"msvc": ["/O2", "/fp:precise"], "unix": ["-O3", "-g0", "-ffp-contract=off"]}
+
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+}
+
+
+class BuildKernels(build_ext):
+    """Adds the flags that the compiler in use understands."""
+
+    def build_extension(self, extension: Extension) -> None:
+        dialect = "msvc" if self.compiler.compiler_type == "msvc" else "unix"
+        variant = INSTRUCTION_SETS.get(extension.name.rpartition("_")[2], {})
+        extension.extra_compile_args = COMMON_FLAGS[dialect] + variant.get(dialect, [])
+        super().build_extension(extension)
+
+
+def kernel(module: str, source: str) -> Extension:
+    (extension,) = cythonize(
+        Extension(f"msensemble._core.{module}", [f"cython_core/{source}.pyx"]),
+        build_dir=f"build/{module}",
+        include_path=["cython_core"],
+        compiler_directives=DIRECTIVES,
+    )
+    return extension
+
+
+setup(
+    ext_modules=[kernel(name, name) for name in SCALAR_KERNELS]
+    + [kernel(f"maps_{name}", "maps") for name in INSTRUCTION_SETS],
+    cmdclass={"build_ext": BuildKernels},
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)
