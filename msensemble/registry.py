@@ -1,5 +1,7 @@
 """Finds plugins and resolves a name to a component."""
 
+import ast
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -83,6 +85,10 @@ class Registry:
         if not offers:
             broken = "".join(f"; plugin {p} failed to load ({e})" for p, e in self.failures.items())
             raise InputError(f"{unknown_name(kind, name, self.names(kind))}{broken}")
+        try:
+            inspect.signature(offers[0].factory).bind(**options)
+        except TypeError as error:
+            raise InputError(f"the {kind} '{name}' {error}") from None
         return offers[0].factory(**options)
 
 
@@ -92,6 +98,30 @@ def plugin_registry() -> Registry:
     return Registry()
 
 
+def parse_choice(choice: str) -> tuple[str, dict[str, Any]]:
+    """Splits "name(option=value, ...)". A value that is no Python literal is taken as text."""
+    name, bracket, rest = choice.partition("(")
+    source = f"f({rest}" if bracket else "f()"
+    try:
+        call = ast.parse(source, mode="eval").body
+    except (SyntaxError, ValueError):
+        call = None
+    if not isinstance(call, ast.Call) or call.args or not all(k.arg for k in call.keywords):
+        raise InputError(f"'{choice}' is not of the form name(option=value, ...)")
+    return name.strip(), {str(k.arg): _option_value(source, k.value) for k in call.keywords}
+
+
+def _option_value(source: str, node: ast.expr) -> Any:
+    try:
+        return ast.literal_eval(node)
+    except ValueError:
+        text = ast.get_source_segment(source, node)
+        return {"true": True, "false": False}.get(str(text), text)
+
+
 def resolve(kind: str, choice: object) -> Any:
-    """The component of that name, or `choice` itself if it is one already."""
-    return plugin_registry().create(kind, choice) if isinstance(choice, str) else choice
+    """The component that "name" or "name(option=value)" stands for; else `choice` itself."""
+    if not isinstance(choice, str):
+        return choice
+    name, options = parse_choice(choice)
+    return plugin_registry().create(kind, name, **options)

@@ -17,6 +17,7 @@ from msensemble import (
 )
 
 GAS_CONSTANT_TIMES_500_K = 8.314462618e-3 * 500  # kJ/mol
+ARGININE_BASICITY = 1000.0  # taken off every energy, so that its exponential fits a float32
 
 
 def indicator(letters: str) -> Floats:
@@ -39,32 +40,44 @@ def basicity_table() -> Floats:
     left = letter_table({r: x.getBackboneBasicityLeft() for r, x in residues.items()})
     right = letter_table({r: x.getBackboneBasicityRight() for r, x in residues.items()})
     side = letter_table({r: x.getSideChainBasicity() for r, x in residues.items()})
+    # pyopenms 3.6 has cysteine's two values exchanged, which would add 880 kJ/mol to a site.
+    left, right = np.maximum(left, right), np.minimum(left, right)
     left[0], right[0] = 916.84, -95.82  # the termini
-    backbone = np.exp((left[:, None] + right) / GAS_CONSTANT_TIMES_500_K)
-    return backbone + np.exp(side / GAS_CONSTANT_TIMES_500_K)
+    energies = np.array(np.broadcast_arrays(left[:, None] + right, side)) - ARGININE_BASICITY
+    shares = np.exp(energies / GAS_CONSTANT_TIMES_500_K).sum(axis=0)
+    return np.maximum(shares, 1e-30).astype(np.float32)  # denormal floats are slow
 
 
-def gb500(peptides: Peptides, table: Floats) -> Floats:
+def gb500(basicity_sums: Floats) -> Floats:
     """Gas-phase basicity at 500 K, in kJ/mol."""
-    return GAS_CONSTANT_TIMES_500_K * np.log(peptides.sum_bonds(table))
+    return ARGININE_BASICITY + GAS_CONSTANT_TIMES_500_K * np.log(basicity_sums)
 
 
 class TabulatedFeatures:
-    """Saves its look-up tables, so that a model outlives changes in their sources."""
+    """Saves its names and look-up tables, so that a model outlives changes in their sources."""
 
-    def build_tables(self) -> dict[str, Floats]:
+    def tabulate(self) -> tuple[list[str], dict[str, Floats]]:
         raise NotImplementedError
 
     @cached_property
+    def _state(self) -> State:
+        names, tables = self.tabulate()
+        return State(values={"names": names}, arrays=tables)
+
+    @property
+    def names(self) -> list[str]:
+        return self._state.values["names"]
+
+    @property
     def tables(self) -> dict[str, Floats]:
-        return self.build_tables()
+        return self._state.arrays
 
     def get_state(self) -> State:
-        return State(arrays=self.tables)
+        return self._state
 
     def set_state(self, state: State) -> None:
         state.require_version(1)
-        self.tables = state.arrays
+        self._state = state
 
 
 class HeurFeatures(TabulatedFeatures):
@@ -75,12 +88,11 @@ class HeurFeatures(TabulatedFeatures):
         *("ARGP820102", "FAUJ880111", "FINA770101", "KHAG800101", "NADH010106"),
         *("NADH010107", "OOBM850104", "ROBB760107", "VASM830103", "WILM950102"),
     )
-    names = (*counted, "mass", "GB500", *scales)
 
-    def build_tables(self) -> dict[str, Floats]:
+    def tabulate(self) -> tuple[list[str], dict[str, Floats]]:
         masses = residue_masses(average=True)
         columns = [*map(indicator, self.counted), letter_table(masses), scale_table(self.scales)]
-        return {
+        return [*self.counted, "mass", "GB500", *self.scales], {
             "sums": np.column_stack(columns),
             "water": np.array([masses["water"]]),
             "basicity": basicity_table(),
@@ -89,7 +101,7 @@ class HeurFeatures(TabulatedFeatures):
     def transform(self, peptides: Peptides) -> Floats:
         sums = peptides.sum_residues(self.tables["sums"])
         sums[:, 6] += self.tables["water"]
-        return np.insert(sums, 7, gb500(peptides, self.tables["basicity"]), axis=1)
+        return np.insert(sums, 7, gb500(peptides.sum_bonds(self.tables["basicity"])), axis=1)
 
 
 class AAIndexFeatures(TabulatedFeatures):
@@ -103,37 +115,76 @@ class AAIndexFeatures(TabulatedFeatures):
         ("arginine", "R"),
     )
 
-    @cached_property
-    def scales(self) -> list[str]:
+    def tabulate(self) -> tuple[list[str], dict[str, Floats]]:
         from aaindex import aaindex1
 
-        return [c for c in aaindex1.record_codes() if None not in aaindex1[c]["values"].values()]
-
-    @property
-    def names(self) -> list[str]:
-        classes = [name for name, _ in self.classes]
-        return [*self.scales, "length", "mass", *classes, *(f"{c} fraction" for c in classes)]
-
-    def build_tables(self) -> dict[str, Floats]:
+        scales = [c for c in aaindex1.record_codes() if None not in aaindex1[c]["values"].values()]
         masses = residue_masses()
-        columns = [scale_table(self.scales), indicator(AMINO_ACIDS), letter_table(masses)]
-        columns += [indicator(letters) for _, letters in self.classes]
-        return {"sums": np.column_stack(columns), "water": np.array([masses["water"]])}
+        columns = [indicator(letters) for _, letters in self.classes]
+        columns += [indicator(AMINO_ACIDS), letter_table(masses), scale_table(scales)]
+        classes = [name for name, _ in self.classes]
+        names = [*classes, "length", "mass", *scales, *(f"{c} fraction" for c in classes)]
+        return names, {"sums": np.column_stack(columns), "water": np.array([masses["water"]])}
 
     def transform(self, peptides: Peptides) -> Floats:
         sums = peptides.sum_residues(self.tables["sums"])
-        sums[:, len(self.scales) + 1] += self.tables["water"]
-        fractions = sums[:, -len(self.classes) :] / sums[:, [len(self.scales)]]
-        return np.hstack([sums, fractions])
+        sums[:, 6] += self.tables["water"]
+        return np.hstack([sums, sums[:, :5] / sums[:, [5]]])
 
-    def get_state(self) -> State:
-        return State(values={"scales": self.scales}, arrays=self.tables)
 
-    def set_state(self, state: State) -> None:
-        super().set_state(state)
-        self.scales = state.values["scales"]
+def bonds(left: str, right: str) -> Floats:
+    """Counts bonds between the letters. "." is any residue, "-" a terminus."""
+    sides = [side.replace(".", AMINO_ACIDS).replace("-", "\0") for side in (left, right)]
+    return np.outer(*map(indicator, sides))
+
+
+class CompositionFeatures(TabulatedFeatures):
+    """Composition, termini, basicity, missed cleavages and oxidation; the shipped models use it."""
+
+    def tabulate(self) -> tuple[list[str], dict[str, Floats]]:
+        any_bond, before_cut = bonds(".-", "."), AMINO_ACIDS.replace("P", "")
+        retention, hydropathy = scale_table(["WILM950102", "KYTJ820101"]).T
+        # transform() finishes the first eight by their position.
+        columns = {
+            "GB500": basicity_table(),
+            "mean hydropathy": any_bond * hydropathy,
+            "log length": any_bond,
+            "has R": bonds(".-", "R"),
+            "has H": bonds(".-", "H"),
+            "has M": bonds(".-", "M"),
+            "unoxidised M": bonds(".-", "M"),
+            "oxidised M": 0 * any_bond,
+            "mass": any_bond * letter_table(residue_masses()),
+            "retention": any_bond * retention,
+            "aromatic": bonds(".-", "FWY"),
+            "acidic": bonds(".-", "DE"),
+            "aliphatic": bonds(".-", "ILV"),
+            "ends in R": bonds("R", "-"),
+            "ends in K": bonds("K", "-"),
+            "missed cleavages": bonds("KR", before_cut),
+            "missed R": bonds("R", before_cut),
+            "missed before acid": bonds("KR", "DE"),
+            "acid before K or R": bonds("DE", "KR"),
+            "missed at an end": bonds("-KR", "KR"),
+            "starts with Q": bonds("-", "Q"),
+            "starts acidic": bonds("-", "DE"),
+            "starts hydrophobic": bonds("-", "FILMVWY"),
+            **{letter: bonds(".-", letter) for letter in AMINO_ACIDS.replace("M", "")},
+        }
+        return list(columns), {"bonds": np.stack(list(columns.values()), axis=2, dtype=np.float32)}
+
+    def transform(self, peptides: Peptides) -> Floats:
+        features = peptides.sum_bonds(self.tables["bonds"])
+        features[:, 0] = gb500(features[:, 0])
+        features[:, 1] /= features[:, 2]
+        features[:, 2] = np.log(features[:, 2])
+        np.minimum(features[:, 3:6], 1, out=features[:, 3:6])
+        if (oxidised := peptides.modifications.get("Oxidation (M)")) is not None:
+            features[:, 6] -= oxidised
+            features[:, 7] = oxidised
+        return features
 
 
 @hookimpl
 def msensemble_feature_extractors() -> dict[str, type[FeatureExtractor]]:
-    return {"heur": HeurFeatures, "aaindex": AAIndexFeatures}
+    return {"heur": HeurFeatures, "aaindex": AAIndexFeatures, "composition": CompositionFeatures}

@@ -3,13 +3,20 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from .chemistry import KNOWN_RESIDUES, Modification, all_modifications, residue_masses
+from .chemistry import (
+    KNOWN_RESIDUES,
+    Modification,
+    all_modifications,
+    find_modification,
+    residue_masses,
+)
 from .sequences import IS_KNOWN_RESIDUE, Peptides, join_sequences
 
 # A label may hold one more level of brackets: M(Oxidation (M)), K(Label:13C(6)).
@@ -49,6 +56,35 @@ def parse_peptides(peptides: Iterable[Any]) -> Peptides:
     if len(needs_reading):
         residues, borders = join_sequences(texts)
     return Peptides(residues, borders[:-1] + 1, borders[1:], dict(counts))
+
+
+def describe_forms(peptides: Peptides) -> dict[str, list[str]]:
+    """The columns that tell forms apart in a table. `parse_forms` reads them back."""
+    labels: list[list[str]] = [[] for _ in range(len(peptides))]
+    for name, counts in peptides.modifications.items():
+        for index in np.flatnonzero(counts).tolist():
+            labels[index].append(name if counts[index] == 1 else f"{counts[index]} {name}")
+    return {
+        "sequence": peptides.sequences(),
+        "modifications": ["; ".join(names) for names in labels],
+    }
+
+
+def parse_forms(sequence: Iterable[Any], modifications: Iterable[str] = ()) -> Peptides:
+    """Peptides with modifications that are counted, not placed: "2 Oxidation (M); ..."."""
+    peptides = parse_peptides(sequence)
+    counts = dict(peptides.modifications)
+    for index, listed in enumerate(modifications):
+        for label in filter(None, map(str.strip, listed.split(";"))):
+            number, _, name = label.partition(" ") if re.match(r"\d+ ", label) else ("1", "", label)
+            try:
+                name = find_modification(name).name
+            except InputError as error:
+                raise PeptideError(str(error), index) from None
+            if name not in counts:
+                counts[name] = np.zeros(len(peptides), np.int16)
+            counts[name][index] = min(int(number), peptides.lengths[index] + 2)
+    return replace(peptides, modifications=counts)
 
 
 def _to_text(peptide: Any, index: int) -> str:

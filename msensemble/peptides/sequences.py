@@ -89,7 +89,9 @@ class Peptides:
     def sum_bonds(self, table: Floats) -> Floats:
         """Each peptide's sum of table[left letter, right letter] over its n + 1 backbone sites.
 
-        The table is 128 by 128, and letter 0 stands for what lies beyond either terminus.
+        The table is 128 by 128, of numbers or rows. Letter 0 stands for what lies beyond either
+        terminus. Sums are in single precision.
         """
-        pairs = np.ascontiguousarray(table, float).reshape(N_LETTERS, N_LETTERS)
-        return kernels.bond_sums(self.residues, self.starts, self.ends, pairs)
+        pairs = np.ascontiguousarray(table, np.float32).reshape(N_LETTERS, N_LETTERS, -1)
+        sums = kernels.bond_sums(self.residues, self.starts, self.ends, pairs)
+        return sums.reshape(len(self), *table.shape[2:])

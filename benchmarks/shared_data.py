@@ -1,0 +1,64 @@
+"""Loads the public data sets. MSENSEMBLE_DATA names their folder; docs/benchmarks.md lists them."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from msensemble.arrays import nearest
+from msensemble.peptides.digestion import Digestion
+from msensemble.peptides.fasta import read_fasta
+from msensemble.peptides.notation import describe_forms
+
+DATA = Path(os.environ.get("MSENSEMBLE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+PLATE = DATA / "maldi" / "plate"
+ALBUMINS = DATA / "maldi" / "albumins"
+COLLAGEN = DATA / "maldi" / "collagen"
+ESI_SETS = [
+    *("gotti_ecoli_dia", "lfaq_yeast_ups2", "pnnl_human", "ramus_yeast_ups1", "shen_human_ecoli")
+]
+
+
+def fasta(*names: str) -> list[Path]:
+    return [next((DATA / "fasta").glob(f"{name}.fasta*")) for name in names]
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, sep="\t")
+
+
+@cache
+def maldi_table() -> pd.DataFrame:
+    """Every form of each labelled protein in each spot. An unseen form has no intensity.
+
+    The source lists unseen peptides only if they are unmodified and fully cleaved, so the others
+    come from a digest. Forms that another peak may hide, or outside a spot's range, are left out.
+    """
+    details = read_table(DATA / "maldi" / "peptide_details.tsv")
+    details["modifications"] = details.n_met_ox.map(
+        lambda count: ["", "Oxidation (M)"][count] if count < 2 else f"{count} Oxidation (M)"
+    )
+    proteins = read_fasta([*fasta("r_baltica"), ALBUMINS / "standards.fasta"])
+    wanted = set(details.protein)
+    proteins = proteins.select(i for i in range(len(proteins)) if proteins.accession(i) in wanted)
+    digest = Digestion(max_variable=2).digest(proteins)
+    forms = pd.DataFrame(describe_forms(digest.peptides)).assign(
+        protein=[proteins.accession(i) for i in digest.protein], mz=digest.mz
+    )
+    spots = details.groupby(["source", "spectrum", "protein"]).mh_theoretical.agg(["min", "max"])
+    key = ["spectrum", "protein", "sequence", "modifications"]
+    table = spots.reset_index().merge(forms).merge(details[[*key, "status", "intensity"]], "left")
+    table = table.drop_duplicates(key).reset_index(drop=True)
+
+    hidden = np.zeros(len(table), bool)
+    for spectrum, peaks in read_table(PLATE / "peaks.tsv").groupby("spectrum"):
+        rows, mz = table.spectrum == spectrum, np.sort(peaks.mz_recalibrated)
+        hidden[rows] = np.abs(mz[nearest(mz, table.mz[rows])] / table.mz[rows] - 1) < 40e-6
+    in_range = table.mz.between(table["min"] - 0.01, table["max"] + 0.01)
+    usable = table.status.isin(["observed", "not_observed"]) | (
+        table.status.isna() & ~hidden & in_range
+    )
+    columns = ["source", *key, "intensity"]
+    return table.loc[usable, columns].reset_index(drop=True)
