@@ -34,3 +34,7 @@ from .spectra.spectrum import Spectrum as Spectrum
 from .state import State as State
 from .state import Stateless as Stateless
 from .text_tables import read_columns as read_columns
+from .text_tables import read_numbers as read_numbers
+from .files import open_unpacked as open_unpacked
+from .files import read_text as read_text
+from .spectra.spectrum import refuse_too_many_points as refuse_too_many_points

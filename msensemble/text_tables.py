@@ -129,6 +129,20 @@ def read_columns(text: str, headings: Mapping[str, Sequence[str]]) -> Table | No
     return take_columns(lines[row + 1 :], numbers[row + 1 :], separator, positions)
 
 
+def read_numbers(text: str, names: Sequence[str]) -> Table | None:
+    """The first columns of a table of numbers with no header. None if no line holds numbers."""
+    lines, numbers = content_lines(text)
+    numeric = (row for row, line in enumerate(lines) if re.fullmatch(r'[-+\d\s.,;|"eE]*\d\W*', line))
+    if (first := next(numeric, _MOST_TITLE_ROWS)) >= _MOST_TITLE_ROWS:
+        return None
+    sample = "\n".join(line.strip() for line in lines[first : first + 50])
+    # Commas separate columns only if nothing else does and they cannot all be decimal marks.
+    by_comma = ("." in sample and not re.search(r"\d +\d", sample)) or re.search(",.*,", sample) and " " not in sample
+    separator = next((s for s in "\t;|" if s in sample), "," if by_comma else " ")
+    positions = {name: at for at, name in enumerate(names)}
+    return take_columns(lines[first:], numbers[first:], separator, positions)
+
+
 def _heading_key(cell: str) -> str:
     """Drops case, punctuation and a unit in brackets."""
     return re.sub(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]\s*$|[^a-z0-9]", "", cell.lower())
