@@ -6,7 +6,9 @@ from shared_data import maldi_table
 from msensemble import PeakIntensityPredictor
 from msensemble.peptides.predictor import MODEL_FOLDER
 
-MALDI_LEARNER = "lerranco(n_estimators=48, max_features=10, grid=(2, 3), ncl_strength=0.85, relevance=linear)"
+MALDI_LEARNER = (
+    "lerranco(n_estimators=48, max_features=10, grid=(2, 3), ncl_strength=0.85, relevance=linear)"
+)
 
 
 def train_maldi(table: pd.DataFrame) -> PeakIntensityPredictor:

@@ -1,6 +1,8 @@
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints
 from .errors import InputError as InputError
+from .files import open_unpacked as open_unpacked
+from .files import read_text as read_text
 from .hookspecs import AggregationRule as AggregationRule
 from .hookspecs import FeatureExtractor as FeatureExtractor
 from .hookspecs import Learner as Learner
@@ -25,16 +27,15 @@ from .peptides.predictor import PeakIntensityPredictor as PeakIntensityPredictor
 from .peptides.sequences import Peptides as Peptides
 from .peptides.sequences import letter_table as letter_table
 from .registry import plugin_registry as plugin_registry
+from .report.folder import write_results as write_results
 from .search.candidates import Candidates as Candidates
 from .search.pipeline import identify as identify
 from .search.results import Identification as Identification
 from .spectra.picking import pick as pick
 from .spectra.spectrum import PeakList as PeakList
 from .spectra.spectrum import Spectrum as Spectrum
+from .spectra.spectrum import refuse_too_many_points as refuse_too_many_points
 from .state import State as State
 from .state import Stateless as Stateless
 from .text_tables import read_columns as read_columns
 from .text_tables import read_numbers as read_numbers
-from .files import open_unpacked as open_unpacked
-from .files import read_text as read_text
-from .spectra.spectrum import refuse_too_many_points as refuse_too_many_points

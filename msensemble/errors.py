@@ -13,5 +13,8 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
     choices = sorted(known)
     if len(choices) <= 12:
         return InputError(f"there is no {what} '{name}'; choose from {', '.join(choices)}")
-    close = " or ".join(f"'{choice}'" for choice in get_close_matches(name, choices))
-    return InputError(f"there is no {what} '{name}'" + (f"; did you mean {close}?" if close else ""))
+    spelling = {choice.lower(): choice for choice in choices}
+    close = " or ".join(f"'{spelling[c]}'" for c in get_close_matches(name.lower(), spelling))
+    return InputError(
+        f"there is no {what} '{name}'" + (f"; did you mean {close}?" if close else "")
+    )

@@ -11,8 +11,8 @@ from .arrays import Floats
 from .errors import InputError
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
-_NUMBER = re.compile(r"[-+]?(\d[\d.,'’\s]*|[.,]\d+)([eE][-+]?\d+)?")  # noqa: RUF001
-_BLANK = " \t;|,\"\xa0"
+_NUMBER = re.compile(r"[-+]?(\d[\d.,'’\s]*|[.,]\d+)([eE][-+]?\d+)?")
+_BLANK = ' \t;|,"\xa0'
 _MOST_TITLE_ROWS = 200
 
 
@@ -32,7 +32,7 @@ class Table:
                 return np.array(cells, dtype=float)
             except ValueError:
                 pass
-        grouping = re.compile(rf"(?<=\d)[{'.' if mark == ',' else ','}'’\s](?=\d{{3}}(?!\d))")  # noqa: RUF001
+        grouping = re.compile(rf"(?<=\d)[{'.' if mark == ',' else ','}'’\s](?=\d{{3}}(?!\d))")
         values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
             if cell.lower() in ("", "na", "n/a", "#n/a", "nan"):
@@ -132,12 +132,16 @@ def read_columns(text: str, headings: Mapping[str, Sequence[str]]) -> Table | No
 def read_numbers(text: str, names: Sequence[str]) -> Table | None:
     """The first columns of a table of numbers with no header. None if no line holds numbers."""
     lines, numbers = content_lines(text)
-    numeric = (row for row, line in enumerate(lines) if re.fullmatch(r'[-+\d\s.,;|"eE]*\d\W*', line))
+    numeric = (
+        row for row, line in enumerate(lines) if re.fullmatch(r'[-+\d\s.,;|"eE]*\d\W*', line)
+    )
     if (first := next(numeric, _MOST_TITLE_ROWS)) >= _MOST_TITLE_ROWS:
         return None
     sample = "\n".join(line.strip() for line in lines[first : first + 50])
     # Commas separate columns only if nothing else does and they cannot all be decimal marks.
-    by_comma = ("." in sample and not re.search(r"\d +\d", sample)) or re.search(",.*,", sample) and " " not in sample
+    by_comma = ("." in sample and not re.search(r"\d +\d", sample)) or (
+        re.search(",.*,", sample) and " " not in sample
+    )
     separator = next((s for s in "\t;|" if s in sample), "," if by_comma else " ")
     positions = {name: at for at, name in enumerate(names)}
     return take_columns(lines[first:], numbers[first:], separator, positions)

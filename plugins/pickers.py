@@ -14,7 +14,7 @@ NOISE_BLOCK = 2000  # points
 def looks_like_profile(mz: Floats) -> bool:
     """A profile is sampled at steps that hardly change from one to the next."""
     steps = np.diff(mz)
-    return len(steps) > 50 and np.mean(np.abs(np.diff(steps)) <= 0.2 * steps[1:]) > 0.6
+    return len(steps) > 50 and float(np.mean(np.abs(np.diff(steps)) <= 0.2 * steps[1:])) > 0.6
 
 
 def peak_width(intensity: Floats) -> float:
@@ -74,7 +74,9 @@ class OpenMSPicker:
         smoother = pyopenms.SavitzkyGolayFilter()
         configured(smoother, frame_length=frame, polynomial_order=2).filter(profile)
         baseline = pyopenms.MorphologicalFilter()
-        configured(baseline, struc_elem_length=40 * width, struc_elem_unit="DataPoints").filter(profile)
+        configured(baseline, struc_elem_length=40 * width, struc_elem_unit="DataPoints").filter(
+            profile
+        )
         configured(pyopenms.PeakPickerHiRes(), signal_to_noise=0.0).pick(profile, centroids)
         centres, heights = centroids.get_peaks()
         level, noise = local_noise(mz, profile.get_peaks()[1], centres)

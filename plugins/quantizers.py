@@ -18,7 +18,9 @@ class SelfOrganisingMap:
         positions = np.indices(sorted(grid, reverse=True)).reshape(2, -1).T
         steps = np.abs(positions[:, None] - positions).sum(axis=2)
         start = Codebooks(principal_plane(data, positions.astype(float)), steps)
-        return train_som(data, start, decay(*self.step_size, n_epochs), decay(*self.sigma, n_epochs))
+        return train_som(
+            data, start, decay(*self.step_size, n_epochs), decay(*self.sigma, n_epochs)
+        )
 
 
 def principal_plane(data: MemberData, positions: Floats) -> Floats:

@@ -1,0 +1,50 @@
+"""The command line. Commands import what they need when they run, so that --help is quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from .identify import identify
+from .pick import pick
+from .plugins import plugins
+from .predict import predict
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (identify, pick, predict, plugins):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"msensemble {version('msensemble')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Peptide mass fingerprinting with learned peak intensities."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    # The commands spread their own work over the cores; BLAS threads would only get in the way.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(arguments, prog_name="msensemble")
+    except InputError as error:
+        print("error:", *str(error).splitlines(), file=sys.stderr)
+        sys.exit(1)

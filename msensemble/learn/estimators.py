@@ -131,7 +131,9 @@ class LerrancoRegressor(_MapRegressor):
         if self.max_features is None:
             return min((n_features + 1) // 2, 25)
         if isinstance(self.max_features, Integral):
-            return min(check_scalar(self.max_features, "max_features", Integral, min_val=1), n_features)
+            return min(
+                check_scalar(self.max_features, "max_features", Integral, min_val=1), n_features
+            )
         share = check_scalar(self.max_features, "max_features", Real, min_val=0, max_val=1)
         return max(1, round(share * n_features))
 

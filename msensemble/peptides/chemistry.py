@@ -45,6 +45,7 @@ class Modification:
         return self.residue if self.position == "anywhere" else self.position[-6:]
 
 
+@cache
 def residue_masses(average: bool = False) -> dict[str, float]:
     """The mass of each residue in a chain, and under "water" what the two termini add."""
     import pyopenms

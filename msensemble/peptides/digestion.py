@@ -38,6 +38,9 @@ class Digest:
     missed_cleavages: Ints
     parent: Ints  # equal for the forms of one peptide
 
+    def __getitem__(self, rows: Ints) -> "Digest":
+        return Digest(*(column[rows] for column in vars(self).values()))
+
 
 @dataclass(frozen=True)
 class Digestion:
@@ -95,7 +98,9 @@ class Digestion:
         shifts = [find_modification(name).monoisotopic_shift for name in self.fixed + self.variable]
         heaviest = self.mass_range[1] - min([0, *shifts]) * max(self.max_variable, 10)
 
-        starts, ends, missed = map(np.concatenate, zip(*self._spans(residues, prefix, heaviest), strict=True))
+        starts, ends, missed = map(
+            np.concatenate, zip(*self._spans(residues, prefix, heaviest), strict=True)
+        )
         peptides = Peptides(residues, starts, ends)
         mz = prefix[ends] - prefix[starts] + self._masses["water"] + PROTON
         for modification in map(find_modification, self.fixed):

@@ -40,7 +40,9 @@ class TrainingSet:
         samples = rows.groupby(["spectrum", "protein"]).log
         # A protein's only peptide says nothing of how it compares with others.
         rows["log"] = (rows.log - samples.transform("mean")).where(samples.transform("count") > 1)
-        rows["group"] = pd.factorize(rows.protein if rows.protein.nunique() > 1 else rows.sequence)[0]
+        rows["group"] = pd.factorize(rows.protein if rows.protein.nunique() > 1 else rows.sequence)[
+            0
+        ]
         forms = (
             rows.reset_index()
             .groupby(["sequence", "modifications"])

@@ -96,7 +96,7 @@ class PeakIntensityPredictor:
         write_parts(Path(path), self.model.to_parts())
 
     @overload
-    def predict(self, peptides: str) -> float: ...  # type: ignore[overload-overlap]
+    def predict(self, peptides: str) -> float: ...
     @overload
     def predict(self, peptides: Peptides | Iterable[Any]) -> Floats: ...
     def predict(self, peptides: Any) -> float | Floats:

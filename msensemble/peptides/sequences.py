@@ -64,7 +64,7 @@ class Peptides:
 
     def sequences(self) -> list[str]:
         """Without modifications."""
-        letters = memoryview(self.residues)
+        letters = self.residues.data
         spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         return [str(letters[start:end], "ascii") for start, end in spans]
 

@@ -43,6 +43,10 @@ class Batch:
     def failures(self) -> list[str]:
         return [spot.failure for spot in self.spots if spot.failure]
 
+    @property
+    def paths(self) -> list[Path]:
+        return list(dict.fromkeys(spot.path for spot in self.spots if spot.path))
+
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
@@ -65,12 +69,17 @@ def pick(spectra: Any, *, picker: str | PeakPicker = "pyopenms") -> pd.DataFrame
     return batch.to_frame()
 
 
+def as_sources(spectra: Any) -> list[Any]:
+    is_single = isinstance(spectra, str | os.PathLike | Spectrum | PeakList)
+    return [spectra] if is_single else list(spectra)
+
+
 def pick_batch(
     spectra: Any, picker: str | PeakPicker, n_jobs: int | None = None, progress: Progress = silent
 ) -> Batch:
     """Raises `InputError` only if nothing at all can be read."""
     component = resolve("peak picker", picker)
-    sources = [spectra] if isinstance(spectra, str | os.PathLike | Spectrum | PeakList) else list(spectra)
+    sources = as_sources(spectra)
     if not sources:
         raise InputError("no spectrum was given")
     found = find_spectrum_files(Path(s) for s in sources if isinstance(s, str | os.PathLike))

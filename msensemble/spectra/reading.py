@@ -66,7 +66,9 @@ def find_spectrum_files(paths: Iterable[Path]) -> SpectrumFiles:
         if relative.suffix.lower() == ".gz":
             relative = relative.with_suffix("")
         reader = readers.get(relative.suffix.lower())
-        return SpectrumFile(path, (relative.with_suffix("") if reader else relative).as_posix(), reader)
+        return SpectrumFile(
+            path, (relative.with_suffix("") if reader else relative).as_posix(), reader
+        )
 
     for path in paths:
         if not path.is_dir():

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..errors import InputError
 
 MOST_POINTS = 20_000_000
@@ -23,7 +23,7 @@ class Spectrum:
 
     def cleaned(self) -> Self:
         """In double precision and rising m/z. Refuses values that no instrument gives."""
-        mz = np.asarray(self.mz, float)
+        mz = np.array(self.mz, float)  # a copy, since pyopenms refuses read-only arrays
         refuse_too_many_points(mz.size)
         if mz.ndim != 1 or not mz.size:
             raise InputError("the spectrum has no points")
@@ -32,7 +32,7 @@ class Spectrum:
         order = slice(None) if (mz[1:] >= mz[:-1]).all() else np.argsort(mz, kind="stable")
         if self.intensity is None:
             return replace(self, mz=mz[order])
-        intensity = np.asarray(self.intensity, float)
+        intensity = np.array(self.intensity, float)
         if intensity.shape != mz.shape:
             raise InputError(f"there are {mz.size} m/z values and {intensity.size} intensities")
         if not np.isfinite(intensity).all():
@@ -50,6 +50,10 @@ class PeakList:
 
     def __len__(self) -> int:
         return len(self.mz)
+
+    def __getitem__(self, rows: Ints) -> Self:
+        intensity = None if self.intensity is None else self.intensity[rows]
+        return replace(self, mz=self.mz[rows], intensity=intensity)
 
 
 def refuse_too_many_points(n_points: int) -> None:

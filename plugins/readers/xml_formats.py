@@ -96,7 +96,9 @@ class MzXMLReader:
             refuse_too_many_points(length)
             for peaks in scan.findall("peaks")[:1]:
                 dtype = ">f8" if peaks.get("precision") == "64" else ">f4"
-                pairs = decode(peaks.text, dtype, 2 * length, peaks.get("compressionType") == "zlib")
+                pairs = decode(
+                    peaks.text, dtype, 2 * length, peaks.get("compressionType") == "zlib"
+                )
                 yield Spectrum(
                     pairs[::2],
                     pairs[1::2],

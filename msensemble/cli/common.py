@@ -1,0 +1,62 @@
+"""Options and terminal output that several commands share."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Annotated
+
+import typer
+
+from ..progress import Item
+
+SOME_INPUTS_FAILED = 3  # exit status
+
+Threads = Annotated[
+    int | None, typer.Option(min=1, help="Cores to use. [default: all]", metavar="N")
+]
+Picker = Annotated[
+    str | None, typer.Option(help="Peak picker. [default: pyopenms]", metavar="NAME")
+]
+Model = Annotated[
+    str | None,
+    typer.Option(help="A shipped model or a model file. [default: maldi]", metavar="NAME"),
+]
+TableOutput = Annotated[
+    Path | None, typer.Option("--output", "-o", help="[default: standard output]", metavar="FILE")
+]
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def progress_bar(items: Iterable[Item], total: int, step: str, /) -> Iterable[Item]:
+    if not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, step, total, console=Console(stderr=True), transient=True)
+
+
+@contextmanager
+def text_output(path: Path | None, inputs: Iterable[Path]) -> Iterator[IO[str]]:
+    from ..files import refuse_overwriting, replacing
+
+    if path is None or str(path) == "-":
+        yield sys.stdout
+        return
+    refuse_overwriting([path], inputs)
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
+def finish_batch(skipped: Counter[str], failures: Sequence[str]) -> None:
+    for what, count in skipped.items():
+        say(f"Passed over {what}: {count}")
+    for failure in failures:
+        say(f"error: {failure}")
+    if failures:
+        raise typer.Exit(SOME_INPUTS_FAILED)

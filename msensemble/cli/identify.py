@@ -1,0 +1,77 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .common import Model, Picker, Threads, finish_batch, progress_bar, say
+
+
+def _option(help: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=help, metavar=metavar, show_default=False)
+
+
+def identify(
+    context: typer.Context,
+    spectra: Annotated[list[Path] | None, typer.Argument(help="Files or folders.")] = None,
+    fasta: Annotated[list[Path] | None, _option("Protein database; repeatable.", "FILE")] = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="Folder for the results.", metavar="DIR")
+    ] = Path("msensemble-results"),
+    config: Annotated[Path | None, _option("Take settings from a run.toml.", "FILE")] = None,
+    scorer: Annotated[str | None, _option("intensity (default), poisson or mowse.", "NAME")] = None,
+    model: Model = None,
+    picker: Picker = None,
+    enzyme: Annotated[str | None, _option("[default: Trypsin]", "NAME")] = None,
+    missed_cleavages: Annotated[int | None, _option("[default: 1]", "N")] = None,
+    fixed: Annotated[
+        list[str] | None, _option("Repeatable, or 'none'. [default: Carbamidomethyl (C)]", "MOD")
+    ] = None,
+    variable: Annotated[
+        list[str] | None, _option("Repeatable, or 'none'. [default: Oxidation (M)]", "MOD")
+    ] = None,
+    max_variable: Annotated[int | None, _option("On one peptide. [default: 5]", "N")] = None,
+    methionine_loss: Annotated[
+        bool | None, _option("Also try each protein without its first M. [default: on]")
+    ] = None,
+    mass_range: Annotated[
+        tuple[float, float] | None, _option("m/z. [default: 700 4000]", "LOW HIGH")
+    ] = None,
+    average_masses: Annotated[bool | None, _option("For linear-mode spectra.")] = None,
+    protein_mass: Annotated[
+        tuple[float, float] | None, _option("Only proteins within these kDa.", "LOW HIGH")
+    ] = None,
+    organism: Annotated[list[str] | None, _option("Only these; repeatable.", "NAME")] = None,
+    tolerance: Annotated[
+        float | None, _option("After calibration. [default: from the data]", "PPM")
+    ] = None,
+    calibrants: Annotated[
+        list[str] | None,
+        _option("An m/z that the spots hold, or a list file; repeatable.", "MZ|FILE"),
+    ] = None,
+    contaminants: Annotated[
+        bool | None, _option("Calibrate on known contaminants and mask them. [default: on]")
+    ] = None,
+    plate_background: Annotated[
+        bool | None, _option("Likewise for peaks that recur across the batch. [default: on]")
+    ] = None,
+    max_components: Annotated[int | None, _option("Proteins in a spot. [default: 3]", "N")] = None,
+    fdr: Annotated[
+        float | None, _option("Highest q-value accepted. [default: 0.01]", "SHARE")
+    ] = None,
+    threads: Threads = None,
+) -> None:
+    """Identify the proteins in spectra by their peptide masses."""
+    from ..report.folder import write_results
+    from ..search import pipeline
+
+    given = {name: value for name, value in context.params.items() if value not in (None, (), [])}
+    del given["output"]
+    result = pipeline.identify(progress=progress_bar, **given)
+    write_results(result, output)
+
+    status = result.spectra.status
+    say(
+        f"Identified {(status == 'identified').sum()} of {len(status)} spectra at a false "
+        f"discovery rate of {100 * result.settings.fdr:g}%. The results are in {output}"
+    )
+    finish_batch(result.skipped, result.spectra.message[status == "failed"].tolist())

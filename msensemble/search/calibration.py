@@ -1,0 +1,91 @@
+"""What is known of a peak list's mass errors before any protein is tried."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from .._core import matching
+from ..arrays import Floats, expand_counts
+from .chance import chance_density, comb_density
+
+CENTRE_MZ = 1600.0
+OFFSETS = np.arange(-600.0, 601.0, 15.0)  # ppm
+OFFSET_SD, SLOPE_SD = 200.0, 25.0  # ppm, and ppm for each kDa, of an uncalibrated instrument
+# A protein's composition moves all its peptides off the mass rule together, by about this much.
+COMPOSITION_SD = 22.0
+LEAST_CALIBRANT_EVIDENCE = 4.0  # log likelihood ratio
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Measured m/z is too high by offset + slope·(m/z − CENTRE_MZ)/1000 + curve(m/z), in ppm."""
+
+    line: Floats  # offset and slope
+    covariance: Floats  # of the line
+    noise: float  # the scale of one peak's error about the line, in ppm
+    method: str = "none"
+    n_calibrants: int = 0
+    curve: tuple[Floats, Floats] = (np.zeros(1), np.zeros(1))  # m/z and ppm, common to a plate
+
+    def correct(self, mz: Floats) -> Floats:
+        error = self.line[0] + self.line[1] * lever(mz) + np.interp(mz, *self.curve)
+        return mz / (1 + 1e-6 * error)
+
+    def spread(self, mz: Floats) -> Floats:
+        """The scale of a corrected peak's error: its noise, and what is not known of the line."""
+        x, ((offset, both), (_, slope)) = lever(mz), self.covariance
+        return np.sqrt(self.noise**2 + offset + x * (2 * both + x * slope))
+
+    def refined(self, fitted: Floats) -> Self:
+        """With a line that `matching.fit_lines` gave for corrected peaks."""
+        return replace(self, line=self.line + fitted[:2], covariance=fitted[[[2, 3], [3, 4]]])
+
+
+def lever(mz: Floats) -> Floats:
+    return (mz - CENTRE_MZ) / 1000
+
+
+def uncalibrated(noise: float, average_masses: bool) -> Calibration:
+    widths = np.array([OFFSET_SD, SLOPE_SD]) * (3 if average_masses else 1)
+    return Calibration(np.zeros(2), np.diag(widths**2), noise)
+
+
+def by_mass_rule(mz: Floats, start: Calibration) -> Calibration:
+    """Peptide masses cluster 1.000495 Da apart, which gives the offset to some tens of ppm."""
+    shifted = start.correct(mz) / (1 + 1e-6 * OFFSETS[:, None])
+    # Peaks share their protein's composition, so many of them say little more than forty do.
+    evidence = np.log(comb_density(shifted, SLOPE_SD * lever(mz))).sum(axis=1) * min(
+        1, 40 / len(mz)
+    )
+    evidence -= 0.5 * (OFFSETS / OFFSET_SD) ** 2
+    belief = np.exp(evidence - evidence.max())
+    offset = np.average(OFFSETS, weights=belief)
+    variance = np.average((OFFSETS - offset) ** 2, weights=belief) + COMPOSITION_SD**2
+    known = np.array([offset, 0, variance, 0, start.covariance[1, 1]])
+    return replace(start.refined(known), method="peptide mass rule")
+
+
+def by_calibrants(
+    mz: Floats, start: Calibration, calibrants: Floats, odds: Floats, average_masses: bool
+) -> Calibration:
+    """Fits a line through the known masses that are present, if that is clearly no chance."""
+    corrected, spread = start.correct(mz), start.spread(mz)
+    first, last = calibrants.searchsorted(corrected * (1 + np.outer([-4e-6, 4e-6], spread)))
+    peak, step = expand_counts(last - first)
+    calibrant = first[peak] + step
+    error = 1e6 * (corrected[peak] / calibrants[calibrant] - 1)
+    chance = len(mz) * chance_density(corrected, spread, average_masses)
+    (line,), (fit,), (cost,) = matching.fit_lines(
+        np.array([len(peak)]),
+        peak,
+        error,
+        odds[calibrant] / chance[peak],
+        lever(mz),
+        np.full(len(mz), start.noise),
+        start.covariance,
+    )
+    if fit - cost < LEAST_CALIBRANT_EVIDENCE:
+        return start
+    close = np.abs(error - line[0] - line[1] * lever(mz[peak])) < 3 * start.noise
+    return replace(start.refined(line), method="calibrants", n_calibrants=len(set(peak[close])))

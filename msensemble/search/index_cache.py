@@ -1,0 +1,100 @@
+"""Keeps peptide indexes on disk, keyed by all that they were made from."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from ..files import naming
+from ..peptides.digestion import Digestion
+from ..peptides.fasta import read_fasta
+from ..peptides.model import PeptideModel
+from ..peptides.model_file import pack
+from ..peptides.predictor import default_model
+from ..progress import Progress, silent
+from .index import PeptideIndex, build_index
+
+INDEX_FORMAT = 1
+MOST_CACHED_BYTES = 8 << 30
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("MSENSEMBLE_CACHE") or user_cache_path("msensemble")) / "indexes"
+
+
+def load_index(
+    fasta: Sequence[Path],
+    digestion: Digestion,
+    model: PeptideModel | None,
+    n_jobs: int | None = None,
+    progress: Progress = silent,
+) -> PeptideIndex:
+    """From the cache, or built and stored. A cache that cannot be written only costs time."""
+    entry = cache_folder() / f"{_key(fasta, digestion, model)}.index"
+    index = _read(entry)
+    if index is None:
+        with suppress(OSError), FileLock(entry.with_suffix(".lock")):
+            # Another run may have built it while this one waited.
+            index = _read(entry)
+            if index is None:
+                index = build_index(read_fasta(fasta), digestion, model, n_jobs, progress)
+                _write(entry, index)
+                _evict(entry)
+    return index or build_index(read_fasta(fasta), digestion, model, n_jobs, progress)
+
+
+def _key(fasta: Sequence[Path], digestion: Digestion, model: PeptideModel | None) -> str:
+    key = hashlib.sha256(repr((INDEX_FORMAT, version("msensemble"), digestion)).encode())
+    for path in fasta:
+        with naming(path), path.open("rb") as stream:
+            key.update(hashlib.file_digest(stream, "sha256").digest())
+    if model is not None:
+        key.update(pack(model.to_parts()))
+        if "detectability" not in model.heads:
+            key.update(pack(default_model().to_parts()))
+    return key.hexdigest()[:32]
+
+
+def _read(entry: Path) -> PeptideIndex | None:
+    try:
+        arrays = {p.stem: np.asarray(np.load(p, mmap_mode="r")) for p in entry.glob("*.npy")}
+        index = PeptideIndex.from_arrays(arrays)
+    except (OSError, ValueError, KeyError, EOFError):
+        return None
+    with suppress(OSError):
+        os.utime(entry)
+    return index
+
+
+def _write(entry: Path, index: PeptideIndex) -> None:
+    """Needs the entry's lock. Readers see the whole index or none of it."""
+    partial = entry.with_suffix(".partial")
+    for leftover in (partial, entry):
+        shutil.rmtree(leftover, ignore_errors=True)
+    partial.mkdir()
+    try:
+        for name, array in index.to_arrays().items():
+            with (partial / f"{name}.npy").open("wb") as stream:
+                np.save(stream, array)
+                stream.flush()
+                os.fsync(stream.fileno())
+        partial.rename(entry)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _evict(kept: Path) -> None:
+    """Removes the indexes that were used longest ago, once the cache is past its size."""
+    entries = [*kept.parent.glob("*.index"), *kept.parent.glob("*.partial")]
+    total = 0
+    for entry in sorted(entries, key=lambda path: -path.stat().st_mtime):
+        total += sum(path.stat().st_size for path in entry.iterdir())
+        if total > MOST_CACHED_BYTES and entry != kept:
+            shutil.rmtree(entry, ignore_errors=True)

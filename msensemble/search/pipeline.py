@@ -1,0 +1,124 @@
+"""The whole search, from spectra and FASTA files to the three tables."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..files import PathLike, as_paths
+from ..peptides.model import PeptideModel
+from ..peptides.predictor import PeakIntensityPredictor, read_model, shipped_models
+from ..progress import Progress, silent
+from ..registry import resolve
+from ..spectra.picking import Spot, as_sources, pick, pick_batch
+from ..threads import thread_map
+from .components import FEWEST_PEAKS, SpotSearch
+from .database import Database
+from .index_cache import load_index
+from .plate import prepare_spots
+from .results import Identification, SearchedSpot, Tables, peak_table, ranked_rows, spectrum_table
+from .settings import Settings, read_run_file
+
+MOST_PEAKS = 1000  # the tallest are searched
+
+
+def identify(
+    spectra: Any = None,
+    fasta: PathLike | Iterable[PathLike] | None = None,
+    *,
+    config: PathLike | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Identification:
+    """Identifies the proteins in a batch of spectra by their peptide masses.
+
+    Args:
+        spectra: Files, folders, or `Spectrum` and `PeakList` objects.
+        fasta: One or more protein databases.
+        config: A run.toml whose settings apply where no other is given.
+        progress: Called as `progress(items, total, step)` to wrap each long loop.
+        settings: As in run.toml. `model` may also be a `PeakIntensityPredictor`.
+    """
+    options = {**(read_run_file(Path(config)) if config else {}), **settings}
+    sources = as_sources(options.get("spectra", ()) if spectra is None else spectra)
+    options["spectra"] = _absolute(s for s in sources if isinstance(s, str | os.PathLike))
+    databases = as_paths(options.get("fasta", ()) if fasta is None else fasta)
+    options["fasta"] = _absolute(databases)
+    model_choice = options.get("model", Settings.model)
+    options["model"] = _model_name(model_choice)
+    options["calibrants"] = _calibrant_masses(options.get("calibrants", ()))
+    resolved = Settings.from_options(options)
+
+    scorer = resolve("scorer", resolved.scorer)
+    model = _model(model_choice) if scorer.uses_predictions else None
+    batch = pick_batch(sources, resolved.picker, resolved.threads, progress)
+    index = load_index(databases, resolved.digestion, model, resolved.threads, progress)
+    database = Database(index, resolved)
+
+    spots = [_within_range(spot, resolved) for spot in batch.spots]
+    usable = [number for number, spot in enumerate(spots) if len(spot.spot.peaks) >= FEWEST_PEAKS]
+    peak_lists = [spots[number].spot.peaks for number in usable]
+    prepared = prepare_spots(peak_lists, database, resolved, progress) if usable else []
+    search = SpotSearch(database, scorer, resolved.max_components)
+    found = thread_map(
+        lambda pair: search(*pair), zip(peak_lists, prepared, strict=True), resolved.threads
+    )
+    for components, number, ready in zip(
+        progress(found, len(usable), "Searching"), usable, prepared, strict=True
+    ):
+        spots[number] = replace(spots[number], prepared=ready, components=components)
+
+    rows = ranked_rows(spots, resolved.fdr)
+    tables = Tables(rows, index, resolved, model)
+    return Identification(
+        tables.proteins(),
+        tables.peptides(),
+        spectrum_table(spots, rows),
+        peak_table(spots, rows),
+        tables.sequences(),
+        resolved,
+        batch.skipped,
+        [*batch.paths, *databases],
+    )
+
+
+def _absolute(paths: Iterable[PathLike]) -> list[str]:
+    return [str(Path(path).absolute()) for path in paths]
+
+
+def _calibrant_masses(given: Any) -> list[float]:
+    """From numbers, and from files that list them."""
+    masses = []
+    for item in [given] if isinstance(given, str | os.PathLike | Real) else given:
+        try:
+            masses.append(float(str(item).replace(",", ".")))
+        except ValueError:
+            masses += pick(item).mz.tolist()
+    return masses
+
+
+def _model_name(choice: PathLike | PeakIntensityPredictor) -> str:
+    if isinstance(choice, PeakIntensityPredictor):
+        return "a predictor in memory"
+    return (
+        str(choice).lower() if str(choice).lower() in shipped_models() else _absolute([choice])[0]
+    )
+
+
+def _model(choice: PathLike | PeakIntensityPredictor) -> PeptideModel:
+    return choice.model if isinstance(choice, PeakIntensityPredictor) else read_model(choice)
+
+
+def _within_range(spot: Spot, settings: Settings) -> SearchedSpot:
+    peaks, (low, high) = spot.peaks, settings.mass_range
+    rows = np.flatnonzero((peaks.mz >= low) & (peaks.mz <= high))
+    if len(rows) > MOST_PEAKS and peaks.intensity is not None:
+        rows = np.sort(rows[np.argsort(-peaks.intensity[rows], kind="stable")[:MOST_PEAKS]])
+    elif len(rows) > MOST_PEAKS:
+        failure = f"{spot.path or spot.name}: more than {MOST_PEAKS} masses with no intensities"
+        return SearchedSpot(Spot(spot.name, failure=failure, path=spot.path))
+    return SearchedSpot(replace(spot, peaks=peaks[rows]), len(peaks))

@@ -1,0 +1,185 @@
+"""What the spots of a batch tell about each other: noise, a common error curve, background.
+
+A first search without decoys finds the proteins that are beyond doubt. No other hit is allowed
+to change how its own spot is searched, since its decoys would not get the same favour.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, nearest
+from ..progress import Progress
+from ..spectra.spectrum import PeakList
+from ..threads import thread_map
+from .calibration import Calibration, by_calibrants, by_mass_rule, uncalibrated
+from .database import WINDOW, Database
+from .settings import Settings
+
+FIRST_NOISE = {False: 14.0, True: 150.0}  # ppm, by whether masses are average
+LEAST_NOISE = 1.0
+SCALES_PER_TOLERANCE = 2.5
+AVERAGE_PER_MONOISOTOPIC = 1.00062
+CERTAIN_EVIDENCE = 6.0  # above the log of the database's size
+USER_CALIBRANT_ODDS = 10.0
+FEWEST_PROTEINS_WITH_BACKGROUND, LEAST_SHARE_WITH_BACKGROUND = 6, 0.035
+CURVE_WIDTH = 120.0  # Da
+
+
+@dataclass(frozen=True)
+class PreparedSpot:
+    calibration: Calibration
+    is_background: Bools
+
+
+@dataclass(frozen=True)
+class FirstLook:
+    """A spot's best protein, before anything is masked."""
+
+    calibration: Calibration  # with the protein's own line, if it is certain
+    protein: int  # -1 if there is none
+    is_certain: bool
+    peak: Ints  # of each match
+    error: Floats
+
+
+@dataclass(frozen=True)
+class KnownMasses:
+    mz: Floats  # rising
+    odds: Floats  # that a spot has it
+
+    def plus(self, mz: Floats, odds: Floats) -> "KnownMasses":
+        all_mz = np.concatenate([self.mz, mz])
+        order = np.argsort(all_mz)
+        return KnownMasses(all_mz[order], np.concatenate([self.odds, odds])[order])
+
+    def near(self, mz: Floats, ppm: Floats | float) -> Bools:
+        if not len(self.mz):
+            return np.zeros(len(mz), bool)
+        return np.abs(self.mz[nearest(self.mz, mz)] - mz) < 1e-6 * ppm * mz
+
+
+def known_masses(settings: Settings) -> KnownMasses:
+    given = np.array(settings.calibrants)
+    known = KnownMasses(np.sort(given), np.full(len(given), USER_CALIBRANT_ODDS))
+    if not settings.contaminants:
+        return known
+    table = Path(__file__).with_name("contaminants.tsv")
+    mz, odds = np.loadtxt(table, skiprows=1, usecols=(0, 1), unpack=True)
+    return known.plus(mz * (AVERAGE_PER_MONOISOTOPIC if settings.average_masses else 1), odds)
+
+
+def prepare_spots(
+    spots: Sequence[PeakList], database: Database, settings: Settings, progress: Progress
+) -> list[PreparedSpot]:
+    average, known = settings.average_masses, known_masses(settings)
+    stated_noise = settings.tolerance / SCALES_PER_TOLERANCE
+    start = uncalibrated(stated_noise or FIRST_NOISE[average], average)
+
+    def calibrate(peaks: PeakList, start: Calibration, known: KnownMasses) -> Calibration:
+        rough = start if average else by_mass_rule(peaks.mz, start)
+        return by_calibrants(peaks.mz, rough, known.mz, known.odds, average)
+
+    def first_look(peaks: PeakList) -> FirstLook:
+        return _first_look(peaks, calibrate(peaks, start, known), database)
+
+    looks = list(
+        progress(thread_map(first_look, spots, settings.threads), len(spots), "Calibrating")
+    )
+    curve, noises = _error_model(spots, looks, start.noise)
+    looks = [replace(look, calibration=replace(look.calibration, curve=curve)) for look in looks]
+    noise = float(np.median(noises))
+    background = _recurring_masses(spots, looks, noise) if settings.plate_background else None
+    if background is not None:
+        new = ~known.near(background.mz, noise)
+        known = known.plus(background.mz[new], background.odds[new])
+
+    prepared = []
+    for peaks, look, own_noise in zip(spots, looks, noises, strict=True):
+        calibration = calibrate(
+            peaks, replace(start, curve=curve, noise=stated_noise or own_noise), known
+        )
+        best = look.calibration if look.is_certain else calibration
+        reach = SCALES_PER_TOLERANCE * np.minimum(best.spread(peaks.mz), 1.5 * best.noise)
+        is_background = known.near(best.correct(peaks.mz), reach)
+        if look.is_certain:  # the sample may really be a keratin
+            is_background[look.peak] = False
+        prepared.append(PreparedSpot(calibration, is_background))
+    return prepared
+
+
+def _first_look(peaks: PeakList, calibration: Calibration, database: Database) -> FirstLook:
+    found = database.shortlist(peaks, calibration, np.zeros(1))
+    if not len(found.evidence):
+        return FirstLook(calibration, -1, False, np.empty(0, int), np.empty(0))
+    best = found.evidence.argmax()
+    is_certain = found.evidence[best] > np.log(max(database.size, 1000)) + CERTAIN_EVIDENCE
+    own = found.candidates.with_matches(np.flatnonzero(found.candidates.candidate == best))
+    own = own.best_for_each_peak(own.odds * own.error_density)
+    if is_certain:
+        calibration = calibration.refined(found.lines[best])
+    return FirstLook(calibration, int(own.protein[best]), bool(is_certain), own.peak, own.error)
+
+
+def _error_model(
+    spots: Sequence[PeakList], looks: Sequence[FirstLook], first_noise: float
+) -> tuple[tuple[Floats, Floats], Floats]:
+    """The curve that the certain matches' errors share, and each spot's noise about it."""
+    certain = [number for number, look in enumerate(looks) if look.is_certain]
+    noises = np.full(len(spots), first_noise)
+    if not certain:
+        return Calibration.curve, noises
+    mz = np.concatenate([spots[i].mz[looks[i].peak] for i in certain])
+    error = np.concatenate([looks[i].error for i in certain])
+    spot = np.repeat(certain, [len(looks[i].peak) for i in certain])
+
+    knots = np.linspace(mz.min(), mz.max(), 60)
+    weights = np.exp(-0.5 * ((knots[:, None] - mz) / CURVE_WIDTH) ** 2)
+    curve = np.zeros(len(knots))
+    # Each round takes up what smoothing flattened. Where matches are few, it stays near zero.
+    for _ in range(3 if len(certain) >= 5 else 0):
+        curve += weights @ (error - np.interp(mz, knots, curve)) / (weights.sum(axis=1) + 15)
+    deviation = np.abs(error - np.interp(mz, knots, curve))
+
+    # Student's t with five degrees of freedom has a mean deviation of 0.95 scales, and each
+    # spot's line has taken up two of its matches.
+    counts = np.bincount(spot, minlength=len(spots))
+    inflation = np.sqrt(counts / np.maximum(counts - 2, 1)) / 0.95
+    sums = inflation * np.bincount(spot, deviation, len(spots))
+    common = (sums.sum() + 2 * first_noise) / (counts.sum() + 2)
+    return (knots, curve), np.maximum((sums + 20 * common) / (counts + 20), LEAST_NOISE)
+
+
+def _recurring_masses(
+    spots: Sequence[PeakList], looks: Sequence[FirstLook], noise: float
+) -> KnownMasses | None:
+    """Masses that come with many different proteins. Replicates of one protein give none."""
+    needed = max(FEWEST_PROTEINS_WITH_BACKGROUND, LEAST_SHARE_WITH_BACKGROUND * len(spots))
+    if len(spots) < needed:
+        return None
+    columns = []
+    for number, (peaks, look) in enumerate(zip(spots, looks, strict=True)):
+        mz = np.delete(peaks.mz, look.peak if look.is_certain else [])
+        protein = look.protein if look.protein >= 0 else -1 - number
+        calibration = look.calibration
+        columns.append([calibration.correct(mz), calibration.spread(mz), np.full(len(mz), protein)])
+    table = np.concatenate(columns, axis=1)
+    mz, spread, protein = table[:, np.argsort(table[0])]
+
+    first, last = mz.searchsorted(mz * (1 + np.array([[-2e-6], [2e-6]]) * noise))
+    is_taken = np.zeros(len(mz), bool)
+    masses, shares = [], []
+    for centre in np.argsort(first - last, kind="stable")[: np.sum(last - first >= needed)]:
+        members = slice(first[centre], last[centre])
+        if is_taken[members].any() or len(set(protein[members])) < needed:
+            continue
+        mass = np.average(mz[members], weights=spread[members] ** -2)
+        is_taken[slice(*mz.searchsorted(mass * (1 + np.array([-1e-6, 1e-6]) * WINDOW * noise)))] = (
+            True
+        )
+        masses.append(mass)
+        shares.append(min((members.stop - members.start) / len(spots), 0.9))
+    order = np.argsort(masses)
+    return KnownMasses(np.array(masses)[order], np.array([s / (1 - s) for s in shares])[order])

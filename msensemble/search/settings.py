@@ -1,0 +1,129 @@
+"""Every setting of a search, and run.toml, where they are kept."""
+
+import tomllib
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
+from importlib.metadata import version
+from math import inf
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any, Self, get_args, get_origin
+
+import tomli_w
+
+from ..errors import InputError, unknown_name
+from ..files import naming, read_text
+from ..peptides.digestion import Digestion
+
+RUN_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """docs/identification.md explains each. Values are checked, and paths made absolute."""
+
+    spectra: tuple[str, ...] = ()
+    fasta: tuple[str, ...] = ()
+    scorer: str = "intensity"
+    model: str = "maldi"
+    picker: str = "pyopenms"
+    enzyme: str = Digestion.enzyme
+    missed_cleavages: int = Digestion.missed_cleavages
+    fixed: tuple[str, ...] = Digestion.fixed
+    variable: tuple[str, ...] = Digestion.variable
+    max_variable: int = Digestion.max_variable
+    methionine_loss: bool = Digestion.methionine_loss
+    mass_range: tuple[float, float] = Digestion.mass_range
+    average_masses: bool = Digestion.average_masses
+    protein_mass: tuple[float, float] = (0.0, inf)  # kDa
+    organism: tuple[str, ...] = ()
+    tolerance: float = 0.0  # ppm; 0 follows the calibration achieved
+    calibrants: tuple[float, ...] = ()
+    contaminants: bool = True
+    plate_background: bool = True
+    max_components: int = 3
+    fdr: float = 0.01
+    threads: int = -1
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(
+                self, field.name, _typed(field.name, getattr(self, field.name), field.type)
+            )
+        for name, exact in asdict(self.digestion).items():
+            object.__setattr__(self, name, exact)
+        rules = {
+            "fasta must name at least one protein database": self.fasta,
+            "tolerance must be 0 to 2000 ppm": 0 <= self.tolerance <= 2000,
+            "fdr must be a share between 0 and 1": 0 < self.fdr < 1,
+            "max_components must be 1, 2 or 3": 1 <= self.max_components <= 3,
+            "protein_mass must rise": self.protein_mass[0] < self.protein_mass[1],
+            "calibrants must be positive masses": all(0 < mz < inf for mz in self.calibrants),
+            "threads must not be 0": self.threads,
+        }
+        for rule, holds in rules.items():
+            if not holds:
+                raise InputError(rule)
+
+    @cached_property
+    def digestion(self) -> Digestion:
+        return Digestion(**{field.name: getattr(self, field.name) for field in fields(Digestion)})
+
+    @classmethod
+    def from_options(cls, options: dict[str, Any]) -> Self:
+        known = [field.name for field in fields(cls)]
+        if strangers := set(options) - set(known):
+            raise unknown_name("setting", min(strangers), known)
+        return cls(**options)
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(
+            {
+                "format": RUN_FORMAT,
+                "written_by": f"msensemble {version('msensemble')}",
+                **asdict(self),
+            }
+        )
+
+
+def read_run_file(path: Path) -> dict[str, Any]:
+    """The settings that a run.toml states. Its relative paths start at its own folder."""
+    with naming(path):
+        try:
+            options = tomllib.loads(read_text(path))
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"this is not TOML ({error})") from None
+        options.pop("written_by", None)
+        if _typed("format", options.pop("format", RUN_FORMAT), int) > RUN_FORMAT:
+            raise InputError("a later release wrote it; upgrade msensemble")
+        for name in {"spectra", "fasta"} & options.keys():
+            options[name] = [
+                str(path.parent / p) for p in _typed(name, options[name], tuple[str, ...])
+            ]
+        if (model := path.parent / str(options.get("model", ""))).is_file():
+            options["model"] = str(model)
+        Settings.from_options({"fasta": "given later", **options})
+        return options
+
+
+def _typed(name: str, value: Any, kind: Any) -> Any:
+    """The value as its setting's type. One item stands for a list of one."""
+    if get_origin(kind) is tuple:
+        item, second = get_args(kind)
+        items = (
+            [value]
+            if isinstance(value, str | Real) or not hasattr(value, "__iter__")
+            else list(value)
+        )
+        if second is not Ellipsis and len(items) != 2:
+            raise InputError(f"{name} must be two numbers, not {value!r}")
+        return tuple(_typed(name, one, item) for one in items)
+    accepted, words = {
+        str: (str, "text"),
+        bool: (bool, "true or false"),
+        int: (Integral, "a whole number"),
+        float: (Real, "a number"),
+    }[kind]
+    if not isinstance(value, accepted):
+        raise InputError(f"{name} must be {words}, not {value!r}")
+    return kind(value)

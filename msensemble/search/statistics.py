@@ -1,0 +1,58 @@
+"""Expect values from decoy searches, and q-values over a batch.
+
+A decoy is the peak list moved by whole peptide mass clusters. It keeps the list's density,
+pairs and intensities, meets the same proteins and gets the same freedom of calibration.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Floats
+from .chance import CLUSTER_SPACING
+
+# No common modification, adduct, neutral loss or isotope error is one of these, either way.
+_STEPS = [5, 6, 7, 8, 9, 10, 11, 13, 19, 20, 21, 23, 24, 25, 27, 29]
+DECOY_SHIFTS = CLUSTER_SPACING * np.outer(_STEPS, [1, -1]).ravel()
+TAIL_SCORES_PER_DECOY = 3
+# The log of a likelihood ratio or p-value falls off with a scale near 1. So many scores' worth
+# of that belief steady the fit.
+PRIOR_WEIGHT = 10
+
+
+@dataclass(frozen=True)
+class ChanceScores:
+    """An exponential tail above `threshold`, and the decoys' own count below it."""
+
+    scores: Floats  # rising
+    n_decoys: int
+    threshold: float
+    rate: float  # chance hits above the threshold, in one search
+    scale: float
+
+    @classmethod
+    def fit(cls, scores: Floats, n_decoys: int) -> Self:
+        scores = np.sort(scores)
+        tail = scores[-TAIL_SCORES_PER_DECOY * n_decoys - 1 :]
+        threshold = float(tail[0]) if len(tail) else 0.0
+        excess = tail[1:] - threshold
+        scale = (excess.sum() + PRIOR_WEIGHT) / (len(excess) + PRIOR_WEIGHT)
+        return cls(scores, n_decoys, threshold, (len(excess) + 1) / n_decoys, float(scale))
+
+    def expect(self, scores: Floats) -> Floats:
+        """How many unrelated proteins score as high in one search."""
+        counted = (len(self.scores) - self.scores.searchsorted(scores)) / self.n_decoys
+        fitted = self.rate * np.exp(-np.maximum(scores - self.threshold, 0) / self.scale)
+        return np.where(scores > self.threshold, fitted, np.maximum(counted, self.rate))
+
+
+def q_values(expect: Floats) -> Floats:
+    """For the best hits of a batch: Benjamini-Hochberg, with Storey's share of empty spectra."""
+    p = -np.expm1(-expect)
+    n_null = min(len(p), 2 * (np.sum(p > 0.5) + 1))
+    order = np.argsort(p)
+    q = np.empty(len(p))
+    q[order] = np.minimum.accumulate((n_null * p[order] / np.arange(1, len(p) + 1))[::-1])[::-1]
+    # A hit that chance gives this often is not carried by the certain hits beside it.
+    return np.where(p > 0.05, np.maximum(q, p), q)

@@ -1,0 +1,133 @@
+"""Scores for candidate proteins. docs/methods.md derives them."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from statistics import NormalDist
+
+import numpy as np
+
+from msensemble import Candidates, Floats, Scorer, hookimpl
+
+SCALES_PER_TOLERANCE = 2.5
+
+
+def log_sum_exp(values: Floats) -> Floats:
+    top = values.max(axis=1)
+    return top + np.log(np.exp(values - top[:, None]).sum(axis=1))
+
+
+@lru_cache(1024)
+def normal_quantiles(n: int) -> Floats:
+    return np.array([NormalDist().inv_cdf((rank + 0.5) / n) for rank in range(n)])
+
+
+def normal_scores(values: Floats) -> Floats:
+    """Ranks on the scale of a standard normal, so that no intensity unit or response matters."""
+    ordered, quantiles = np.sort(values), normal_quantiles(len(values))
+    return (
+        quantiles[ordered.searchsorted(values)]
+        + quantiles[ordered.searchsorted(values, "right") - 1]
+    ) / 2
+
+
+# Each regime is a guess at the sample: how abundant the protein is, and how far the predictions
+# hold on this instrument. The likelihood is averaged over them.
+ABUNDANCE = np.tile([0.06, 0.15, 0.35, 0.8, 2.0], 2)
+TRUST = np.repeat([1.0, 0.4], 5)
+PRIOR = np.outer([0.9, 0.1], [0.1, 0.25, 0.3, 0.25, 0.1]).ravel()
+TYPICAL_ODDS = 0.3
+HEIGHT_LEVEL, HEIGHT_SLOPE, HEIGHT_SD = 0.25, 0.7, 0.8
+
+
+def odds_by_regime(odds: Floats) -> Floats:
+    return ABUNDANCE * TYPICAL_ODDS * (odds[:, None] / TYPICAL_ODDS) ** TRUST
+
+
+@dataclass(frozen=True)
+class IntensityScorer:
+    """A likelihood ratio of mass errors, detectability, peak heights and absent peptides."""
+
+    uses_predictions: bool = True
+
+    def score(self, candidates: Candidates) -> Floats:
+        n_peaks = len(candidates.mz)
+        ratio = candidates.error_density / (n_peaks * candidates.chance[candidates.peak])
+        by_regime = (
+            ratio[:, None] * odds_by_regime(candidates.odds) * self._height_ratio(candidates)
+        )
+
+        starts = np.flatnonzero(
+            np.diff(candidates.candidate * n_peaks + candidates.peak, prepend=-1)
+        )
+        by_peak = np.add.reduceat(by_regime, starts)
+        firsts = candidates.candidate[starts].searchsorted(np.arange(len(candidates)))
+        seen = np.add.reduceat(np.log1p(by_peak), firsts)
+        unseen = candidates.sum_over_forms(lambda odds: np.log1p(odds_by_regime(odds)))
+        # Each peak that the protein explains leaves one less to chance: n^k (n − k)! / n!.
+        explained = np.add.reduceat(by_peak / (1 + by_peak), firsts)
+        relief = np.cumsum(np.log(n_peaks / np.arange(n_peaks, 0, -1)))
+        bonus = np.interp(explained, np.arange(1, n_peaks + 1), relief)
+        return log_sum_exp(seen - unseen + bonus + np.log(PRIOR)) - candidates.calibration_cost
+
+    def _height_ratio(self, candidates: Candidates) -> Floats | float:
+        """How much likelier a matched peak's rank in height is for its peptide than by chance."""
+        if candidates.intensity is None or np.ptp(candidates.intensity) == 0:
+            return 1.0
+        height = normal_scores(candidates.intensity)[candidates.peak, None]
+        trust = TRUST * self.uses_predictions
+        mean = HEIGHT_LEVEL + HEIGHT_SLOPE * trust * candidates.predicted[:, None]
+        variance = 1 - (1 - HEIGHT_SD**2) * trust
+        likely = np.exp(0.5 * height**2 - 0.5 * (height - mean) ** 2 / variance) / np.sqrt(variance)
+        return 0.9 * likely + 0.1
+
+
+def within_tolerance(candidates: Candidates) -> Candidates:
+    """One match for each peak, the closest, if it lies within the tolerance."""
+    closest = candidates.best_for_each_peak(-np.abs(candidates.error))
+    is_inside = np.abs(closest.error) <= SCALES_PER_TOLERANCE * closest.noise[closest.peak]
+    return closest.with_matches(np.flatnonzero(is_inside))
+
+
+class PoissonScorer:
+    """Minus the log of the Poisson chance of so many matched masses."""
+
+    uses_predictions = False
+
+    def score(self, candidates: Candidates) -> Floats:
+        matches = within_tolerance(candidates)
+        count = matches.sum_by_candidate(np.ones(len(matches.peak)))
+        chance_for_one_form = np.sum(2 * SCALES_PER_TOLERANCE * matches.noise * matches.chance)
+        mean = chance_for_one_form * matches.sum_over_forms(lambda odds: 1 + 0 * odds)
+        # The tail is summed as logs, since it underflows for a strong hit.
+        counts = count[:, None] + np.arange(int(2 * mean.max()) + 30)
+        log_factorial = np.cumsum(np.log(np.maximum(np.arange(counts.max() + 1), 1)))
+        log_terms = (
+            counts * np.log(mean[:, None]) - mean[:, None] - log_factorial[counts.astype(int)]
+        )
+        return -log_sum_exp(log_terms) - candidates.calibration_cost
+
+
+class MowseScorer:
+    """The log of the MOWSE score (Pappin, Hojrup and Bleasby 1993)."""
+
+    uses_predictions = False
+
+    def __init__(self) -> None:
+        self._factors: tuple[object, Floats] | None = None
+
+    def score(self, candidates: Candidates) -> Floats:
+        index, matches = candidates.index, within_tolerance(candidates)
+        protein_class = np.minimum(index.protein_mass // 10_000, 30).astype(np.int32)
+        if self._factors is None or self._factors[0] is not index:
+            cells = (index.mz // 100).astype(np.int32) * 31 + protein_class[index.protein]
+            counts = np.bincount(cells, minlength=(cells.max() // 31 + 1) * 31).reshape(-1, 31)
+            self._factors = index, counts / np.maximum(counts.max(axis=0), 1)
+        peptide_class = (index.mz[matches.form] // 100).astype(int)
+        factor = self._factors[1][peptide_class, protein_class[index.protein[matches.form]]]
+        size = index.protein_mass[candidates.protein]
+        return np.log(50_000 / size) - matches.sum_by_candidate(np.log(factor))
+
+
+@hookimpl
+def msensemble_scorers() -> dict[str, type[Scorer]]:
+    return {"intensity": IntensityScorer, "poisson": PoissonScorer, "mowse": MowseScorer}
