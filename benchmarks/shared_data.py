@@ -9,7 +9,7 @@ import pandas as pd
 
 from msensemble.arrays import nearest
 from msensemble.peptides.digestion import Digestion
-from msensemble.peptides.fasta import read_fasta
+from msensemble.peptides.fasta import Proteins, read_fasta
 from msensemble.peptides.notation import describe_forms
 
 DATA = Path(os.environ.get("MSENSEMBLE_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -27,6 +27,16 @@ def fasta(*names: str) -> list[Path]:
 
 def read_table(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, sep="\t")
+
+
+def write_shuffled(proteins: Proteins, path: Path, seed: int, copies: int = 1) -> None:
+    """Each protein with its residues in random order."""
+    random = np.random.default_rng(seed)
+    with path.open("wb") as stream:
+        for number in range(copies * len(proteins)):
+            start, end = proteins.borders[number % len(proteins) :][:2]
+            sequence = random.permutation(proteins.residues[start + 1 : end]).tobytes()
+            stream.write(b">shuffle%d\n%b\n" % (number, sequence))
 
 
 @cache
