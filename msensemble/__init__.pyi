@@ -31,6 +31,7 @@ from .report.folder import write_results as write_results
 from .search.candidates import Candidates as Candidates
 from .search.pipeline import identify as identify
 from .search.results import Identification as Identification
+from .search.results import combine as combine
 from .spectra.picking import pick as pick
 from .spectra.spectrum import PeakList as PeakList
 from .spectra.spectrum import Spectrum as Spectrum

@@ -1,5 +1,7 @@
 """Short names for array types, and index arithmetic that several packages need."""
 
+from functools import lru_cache
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -19,3 +21,15 @@ def expand_counts(counts: Ints) -> tuple[Ints, Ints]:
 def nearest(ascending: Floats, values: Floats) -> Ints:
     """The index of the closest of `ascending`, which is not empty, for each value."""
     return np.searchsorted((ascending[1:] + ascending[:-1]) / 2, values)
+
+
+@lru_cache(1024)
+def _normal_quantiles(n: int) -> Floats:
+    return np.array([NormalDist().inv_cdf((rank + 0.5) / n) for rank in range(n)])
+
+
+def normal_scores(values: Floats) -> Floats:
+    """Ranks on the scale of a standard normal. Ties get the middle of their range."""
+    ordered, quantiles = np.sort(values), _normal_quantiles(len(values))
+    lowest, highest = ordered.searchsorted(values), ordered.searchsorted(values, "right") - 1
+    return (quantiles[lowest] + quantiles[highest]) / 2

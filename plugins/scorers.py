@@ -1,8 +1,6 @@
 """Scores for candidate proteins. docs/methods.md derives them."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from statistics import NormalDist
 
 import numpy as np
 
@@ -16,27 +14,13 @@ def log_sum_exp(values: Floats) -> Floats:
     return top + np.log(np.exp(values - top[:, None]).sum(axis=1))
 
 
-@lru_cache(1024)
-def normal_quantiles(n: int) -> Floats:
-    return np.array([NormalDist().inv_cdf((rank + 0.5) / n) for rank in range(n)])
-
-
-def normal_scores(values: Floats) -> Floats:
-    """Ranks on the scale of a standard normal, so that no intensity unit or response matters."""
-    ordered, quantiles = np.sort(values), normal_quantiles(len(values))
-    return (
-        quantiles[ordered.searchsorted(values)]
-        + quantiles[ordered.searchsorted(values, "right") - 1]
-    ) / 2
-
-
 # Each regime is a guess at the sample: how abundant the protein is, and how far the predictions
 # hold on this instrument. The likelihood is averaged over them.
-ABUNDANCE = np.tile([0.06, 0.15, 0.35, 0.8, 2.0], 2)
-TRUST = np.repeat([1.0, 0.4], 5)
+ABUNDANCE = np.tile([0.04, 0.1, 0.25, 0.65, 1.8], 2)
+TRUST = np.repeat([0.85, 0.4], 5)
 PRIOR = np.outer([0.9, 0.1], [0.1, 0.25, 0.3, 0.25, 0.1]).ravel()
 TYPICAL_ODDS = 0.3
-HEIGHT_LEVEL, HEIGHT_SLOPE, HEIGHT_SD = 0.25, 0.7, 0.8
+HEIGHT_LEVEL, HEIGHT_SLOPE, HEIGHT_SD = 0.45, 0.95, 0.82
 
 
 def odds_by_regime(odds: Floats) -> Floats:
@@ -73,7 +57,7 @@ class IntensityScorer:
         """How much likelier a matched peak's rank in height is for its peptide than by chance."""
         if candidates.intensity is None or np.ptp(candidates.intensity) == 0:
             return 1.0
-        height = normal_scores(candidates.intensity)[candidates.peak, None]
+        height = candidates.height_scores[candidates.peak, None]
         trust = TRUST * self.uses_predictions
         mean = HEIGHT_LEVEL + HEIGHT_SLOPE * trust * candidates.predicted[:, None]
         variance = 1 - (1 - HEIGHT_SD**2) * trust

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from .._core import matching
-from ..arrays import Floats, expand_counts
+from ..arrays import Floats, expand_counts, normal_scores
+from ..spectra.spectrum import PeakList
 from .chance import chance_density, comb_density
 
 CENTRE_MZ = 1600.0
@@ -14,6 +15,7 @@ OFFSETS = np.arange(-600.0, 601.0, 15.0)  # ppm
 OFFSET_SD, SLOPE_SD = 200.0, 25.0  # ppm, and ppm for each kDa, of an uncalibrated instrument
 # A protein's composition moves all its peptides off the mass rule together, by about this much.
 COMPOSITION_SD = 22.0
+NOISE_FALL_WITH_HEIGHT = 0.2  # in log noise, for each standard deviation of rank
 LEAST_CALIBRANT_EVIDENCE = 4.0  # log likelihood ratio
 
 
@@ -32,10 +34,10 @@ class Calibration:
         error = self.line[0] + self.line[1] * lever(mz) + np.interp(mz, *self.curve)
         return mz / (1 + 1e-6 * error)
 
-    def spread(self, mz: Floats) -> Floats:
+    def spread(self, mz: Floats, relative_noise: Floats | float = 1.0) -> Floats:
         """The scale of a corrected peak's error: its noise, and what is not known of the line."""
         x, ((offset, both), (_, slope)) = lever(mz), self.covariance
-        return np.sqrt(self.noise**2 + offset + x * (2 * both + x * slope))
+        return np.sqrt((relative_noise * self.noise) ** 2 + offset + x * (2 * both + x * slope))
 
     def refined(self, fitted: Floats) -> Self:
         """With a line that `matching.fit_lines` gave for corrected peaks."""
@@ -44,6 +46,13 @@ class Calibration:
 
 def lever(mz: Floats) -> Floats:
     return (mz - CENTRE_MZ) / 1000
+
+
+def relative_noise(peaks: PeakList) -> Floats:
+    """A weak peak's centre is less certain than a tall one's."""
+    if peaks.intensity is None:
+        return np.ones(len(peaks))
+    return np.exp(-NOISE_FALL_WITH_HEIGHT * normal_scores(peaks.intensity))
 
 
 def uncalibrated(noise: float, average_masses: bool) -> Calibration:

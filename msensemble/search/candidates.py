@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, normal_scores
 from .index import LOG_ODDS_GRID, PeptideIndex
 
 
@@ -32,6 +32,11 @@ class Candidates:
 
     def __len__(self) -> int:
         return len(self.protein)
+
+    @property
+    def height_scores(self) -> Floats:
+        """Each peak's rank in intensity as a normal score, which no unit or response changes."""
+        return np.zeros(len(self.mz)) if self.intensity is None else normal_scores(self.intensity)
 
     @property
     def odds(self) -> Floats:

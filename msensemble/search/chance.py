@@ -9,7 +9,7 @@ from ..arrays import Floats, nearest
 
 CLUSTER_SPACING = 1.000495  # Da between the clusters of peptide masses
 OFF_CLUSTER_SHARE = 0.12
-OWN_SHARE, OWN_WIDTH = 0.4, 200.0  # how far a list's own peaks shape the envelope; Da
+OWN_SHARE, OWN_WIDTH = 0.2, 200.0  # how far a list's own peaks shape the envelope; Da
 SATELLITE_SHARE = 0.06  # of peaks that are a modified form of another
 
 

@@ -1,5 +1,6 @@
 """Searches one spot: its best protein, then others in the peaks that are left."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,7 @@ N_RANKS = 5
 FEWEST_PEAKS = 3
 # A few decoys settle most hits. Only those with an expect value in this range get them all.
 FIRST_DECOYS, DOUBTFUL = 4, (1e-6, 0.7)
-MOST_EXPECT_TO_GO_ON = 0.06
+NO_HIT_EXPECT = 100.0
 
 
 @dataclass(frozen=True)
@@ -32,24 +33,37 @@ class Hit:
 
 
 @dataclass(frozen=True)
+class Components:
+    ranked: Sequence[list[Hit]]  # for the first component, and each later one that is plausible
+    is_plausible: bool  # whether the first one is
+    next_expect: float  # of the best hit for one more component; NaN if none was sought
+
+
+NOT_SEARCHED = Components((), False, np.nan)
+
+
+@dataclass(frozen=True)
 class SpotSearch:
     database: Database
     scorer: Scorer
     max_components: int
+    most_expect: float  # of a plausible hit: one that a q-value could accept
 
-    def __call__(self, peaks: PeakList, prepared: PreparedSpot) -> list[list[Hit]]:
-        """The ranked hits of each component."""
-        components: list[list[Hit]] = []
+    def __call__(self, peaks: PeakList, prepared: PreparedSpot) -> Components:
+        ranked: list[list[Hit]] = []
         rows, calibration = np.flatnonzero(~prepared.is_background), prepared.calibration
         found: set[int] = set()
-        while len(components) < self.max_components and len(rows) >= FEWEST_PEAKS:
+        while len(ranked) < self.max_components and len(rows) >= FEWEST_PEAKS:
             hits = self._rank(peaks, rows, calibration, found)
-            components.append(hits)
-            if not hits or hits[0].expect > MOST_EXPECT_TO_GO_ON:
-                break
+            expect = hits[0].expect if hits else NO_HIT_EXPECT
+            if expect > self.most_expect and hits and not ranked:
+                return Components([hits], False, np.nan)
+            if expect > self.most_expect:
+                return Components(ranked, bool(ranked), expect)
+            ranked.append(hits)
             rows, calibration = np.setdiff1d(rows, hits[0].peak), hits[0].calibration
             found |= {hits[0].protein, *hits[0].group}
-        return components
+        return Components(ranked, bool(ranked), np.nan)
 
     def _rank(
         self, peaks: PeakList, rows: Ints, calibration: Calibration, found: set[int]

@@ -11,7 +11,7 @@ from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
 from ..peptides.chemistry import find_modification
 from ..spectra.spectrum import PeakList
-from .calibration import Calibration, lever
+from .calibration import Calibration, lever, relative_noise
 from .candidates import Candidates
 from .chance import chance_density, satellite_density
 from .index import ENVELOPE_STEP, LOG_ODDS_GRID, PeptideIndex
@@ -51,8 +51,8 @@ class Database:
     def shortlist(self, peaks: PeakList, calibration: Calibration, shifts: Floats) -> Shortlist:
         """The best candidates for the peaks moved by each of the shifts, in Da."""
         index, n_peaks = self.index, len(peaks)
-        mz, spread = calibration.correct(peaks.mz), calibration.spread(peaks.mz)
-        noise = np.full(n_peaks, calibration.noise)
+        mz, relative = calibration.correct(peaks.mz), relative_noise(peaks)
+        noise, spread = calibration.noise * relative, calibration.spread(peaks.mz, relative)
         envelope = np.interp(mz, self._envelope_mz, self._envelope)
         chance = chance_density(mz, spread, self.average_masses, envelope)
         chance += satellite_density(mz, noise, self.shifts)

@@ -20,8 +20,10 @@ from .components import FEWEST_PEAKS, SpotSearch
 from .database import Database
 from .index_cache import load_index
 from .plate import prepare_spots
-from .results import Identification, SearchedSpot, Tables, peak_table, ranked_rows, spectrum_table
+from .results import Identification, with_q_values
 from .settings import Settings, read_run_file
+from .statistics import most_acceptable_expect
+from .tables import HitTables, SearchedSpot, peak_table, spectrum_table
 
 MOST_PEAKS = 1000  # the tallest are searched
 
@@ -63,7 +65,9 @@ def identify(
     usable = [number for number, spot in enumerate(spots) if len(spot.spot.peaks) >= FEWEST_PEAKS]
     peak_lists = [spots[number].spot.peaks for number in usable]
     prepared = prepare_spots(peak_lists, database, resolved, progress) if usable else []
-    search = SpotSearch(database, scorer, resolved.max_components)
+    search = SpotSearch(
+        database, scorer, resolved.max_components, most_acceptable_expect(resolved.fdr)
+    )
     found = thread_map(
         lambda pair: search(*pair), zip(peak_lists, prepared, strict=True), resolved.threads
     )
@@ -72,18 +76,18 @@ def identify(
     ):
         spots[number] = replace(spots[number], prepared=ready, components=components)
 
-    rows = ranked_rows(spots, resolved.fdr)
-    tables = Tables(rows, index, resolved, model)
-    return Identification(
+    tables = HitTables(spots, index, resolved.digestion)
+    result = Identification(
         tables.proteins(),
-        tables.peptides(),
-        spectrum_table(spots, rows),
-        peak_table(spots, rows),
+        tables.peptides(model),
+        spectrum_table(spots),
+        peak_table(spots),
         tables.sequences(),
         resolved,
         batch.skipped,
         [*batch.paths, *databases],
     )
+    return with_q_values(result)
 
 
 def _absolute(paths: Iterable[PathLike]) -> list[str]:

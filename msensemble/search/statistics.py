@@ -15,10 +15,12 @@ from .chance import CLUSTER_SPACING
 # No common modification, adduct, neutral loss or isotope error is one of these, either way.
 _STEPS = [5, 6, 7, 8, 9, 10, 11, 13, 19, 20, 21, 23, 24, 25, 27, 29]
 DECOY_SHIFTS = CLUSTER_SPACING * np.outer(_STEPS, [1, -1]).ravel()
-TAIL_SCORES_PER_DECOY = 3
+TAIL_SCORES_PER_DECOY, FEWEST_TAIL_SCORES = 1.25, 12
 # The log of a likelihood ratio or p-value falls off with a scale near 1. So many scores' worth
 # of that belief steady the fit.
 PRIOR_WEIGHT = 10
+# A hit that chance gives more often than this is not carried by the certain hits beside it.
+MOST_CARRIED_P = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class ChanceScores:
     @classmethod
     def fit(cls, scores: Floats, n_decoys: int) -> Self:
         scores = np.sort(scores)
-        tail = scores[-TAIL_SCORES_PER_DECOY * n_decoys - 1 :]
+        tail = scores[-max(int(TAIL_SCORES_PER_DECOY * n_decoys), FEWEST_TAIL_SCORES) - 1 :]
         threshold = float(tail[0]) if len(tail) else 0.0
         excess = tail[1:] - threshold
         scale = (excess.sum() + PRIOR_WEIGHT) / (len(excess) + PRIOR_WEIGHT)
@@ -54,5 +56,8 @@ def q_values(expect: Floats) -> Floats:
     order = np.argsort(p)
     q = np.empty(len(p))
     q[order] = np.minimum.accumulate((n_null * p[order] / np.arange(1, len(p) + 1))[::-1])[::-1]
-    # A hit that chance gives this often is not carried by the certain hits beside it.
-    return np.where(p > 0.05, np.maximum(q, p), q)
+    return np.where(p > MOST_CARRIED_P, np.maximum(q, p), q)
+
+
+def most_acceptable_expect(fdr: float) -> float:
+    return -np.log1p(-max(fdr, MOST_CARRIED_P))
