@@ -16,7 +16,8 @@ OFFSET_SD, SLOPE_SD = 200.0, 25.0  # ppm, and ppm for each kDa, of an uncalibrat
 # A protein's composition moves all its peptides off the mass rule together, by about this much.
 COMPOSITION_SD = 22.0
 NOISE_FALL_WITH_HEIGHT = 0.2  # in log noise, for each standard deviation of rank
-LEAST_CALIBRANT_EVIDENCE = 4.0  # log likelihood ratio
+CALIBRANT_BIAS = 0.3  # in noise scales: however many calibrants, the sample may lie off their line
+CALIBRANT_ABUNDANCES = np.array([0.15, 1.0])  # factors on their odds: a clean spot has few
 
 
 @dataclass(frozen=True)
@@ -78,23 +79,36 @@ def by_mass_rule(mz: Floats, start: Calibration) -> Calibration:
 def by_calibrants(
     mz: Floats, start: Calibration, calibrants: Floats, odds: Floats, average_masses: bool
 ) -> Calibration:
-    """Fits a line through the known masses that are present, if that is clearly no chance."""
+    """Fits a line through the known masses that are present, if chance does not explain them."""
     corrected, spread = start.correct(mz), start.spread(mz)
     first, last = calibrants.searchsorted(corrected * (1 + np.outer([-4e-6, 4e-6], spread)))
     peak, step = expand_counts(last - first)
     calibrant = first[peak] + step
     error = 1e6 * (corrected[peak] / calibrants[calibrant] - 1)
     chance = len(mz) * chance_density(corrected, spread, average_masses)
-    (line,), (fit,), (cost,) = matching.fit_lines(
-        np.array([len(peak)]),
-        peak,
-        error,
-        odds[calibrant] / chance[peak],
+    n_tries = len(CALIBRANT_ABUNDANCES)
+    lines, fits, costs = matching.fit_lines(
+        np.full(n_tries, len(peak)),
+        np.tile(peak, n_tries),
+        np.tile(error, n_tries),
+        np.outer(CALIBRANT_ABUNDANCES, odds[calibrant] / chance[peak]).ravel(),
         lever(mz),
         np.full(len(mz), start.noise),
         start.covariance,
     )
-    if fit - cost < LEAST_CALIBRANT_EVIDENCE:
+    in_range = odds[(calibrants > 0.99 * mz[0]) & (calibrants < 1.01 * mz[-1])]
+    evidence = fits - costs - np.log1p(np.outer(CALIBRANT_ABUNDANCES, in_range)).sum(axis=1)
+    line = lines[evidence.argmax()]
+    belief = (1 + np.tanh(evidence.max() / 2)) / 2
+    if belief < 0.9:
         return start
+    # The doubt that is left widens the result towards where it started.
+    fitted, moved = start.refined(line), np.outer(line[:2], line[:2])
     close = np.abs(error - line[0] - line[1] * lever(mz[peak])) < 3 * start.noise
-    return replace(start.refined(line), method="calibrants", n_calibrants=len(set(peak[close])))
+    covariance = belief * fitted.covariance + (1 - belief) * (start.covariance + moved)
+    return replace(
+        fitted,
+        covariance=covariance + np.eye(2) * (CALIBRANT_BIAS * start.noise) ** 2,
+        method="calibrants",
+        n_calibrants=len(set(peak[close])),
+    )

@@ -23,6 +23,7 @@ LEAST_NOISE = 1.0
 SCALES_PER_TOLERANCE = 2.5
 AVERAGE_PER_MONOISOTOPIC = 1.00062
 CERTAIN_EVIDENCE = 6.0  # above the log of the database's size
+MATRIX_DRIFT = 50.0  # ppm that matrix clusters lie off the line of the peptides
 USER_CALIBRANT_ODDS = 10.0
 FEWEST_PROTEINS_WITH_BACKGROUND, LEAST_SHARE_WITH_BACKGROUND = 6, 0.035
 CURVE_WIDTH = 80.0  # Da
@@ -48,7 +49,7 @@ class FirstLook:
 @dataclass(frozen=True)
 class KnownMasses:
     mz: Floats  # rising
-    odds: Floats  # that a spot has it
+    odds: Floats  # that a spot has it; 0 for a matrix cluster, which is masked and no calibrant
 
     def plus(self, mz: Floats, odds: Floats) -> "KnownMasses":
         all_mz = np.concatenate([self.mz, mz])
@@ -58,7 +59,9 @@ class KnownMasses:
     def near(self, mz: Floats, ppm: Floats | float) -> Bools:
         if not len(self.mz):
             return np.zeros(len(mz), bool)
-        return np.abs(self.mz[nearest(self.mz, mz)] - mz) < 1e-6 * ppm * mz
+        closest = nearest(self.mz, mz)
+        reach = ppm + MATRIX_DRIFT * (self.odds[closest] == 0)
+        return np.abs(self.mz[closest] - mz) < 1e-6 * reach * mz
 
 
 def known_masses(settings: Settings) -> KnownMasses:

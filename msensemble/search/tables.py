@@ -203,7 +203,7 @@ def _describe(searched: SearchedSpot) -> dict[str, object]:
     spot, calibration = searched.spot, searched.calibration
     n_background = int(searched.is_background.sum())
     n_searched = len(spot.peaks) - n_background
-    about = {
+    about: dict[str, object] = {
         "spectrum": spot.name,
         "status": "failed" if spot.failure else "not identified",
         "peaks": searched.n_peaks,
