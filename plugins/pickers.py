@@ -1,98 +1,92 @@
-"""Peak picking with pyopenms, with widths and noise taken from the spectrum itself."""
+"""The built-in peak picker. Peak width and noise are taken from the spectrum itself."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from msensemble import Floats, PeakList, PeakPicker, Spectrum, hookimpl
+from msensemble import Floats, InputError, PeakList, PeakPicker, Spectrum, deisotope, hookimpl
 
-ISOTOPE_SPACING = 1.00286
-NOISE_BLOCK = 2000  # points
+from .profiles import Profile, looks_like_profile
 
-
-def looks_like_profile(mz: Floats) -> bool:
-    """A profile is sampled at steps that hardly change from one to the next."""
-    steps = np.diff(mz)
-    return len(steps) > 50 and float(np.mean(np.abs(np.diff(steps)) <= 0.2 * steps[1:])) > 0.6
+FAINTEST_ISOTOPE = 2.5  # in standard deviations of the noise
 
 
-def peak_width(intensity: Floats) -> float:
-    """The full width at half height, in points, of the tallest peaks of 24 stretches."""
-    peaks = []
-    for stretch in np.array_split(intensity, 24):
-        top, level = stretch.argmax(), np.median(stretch)
-        is_low = stretch < (stretch[top] + level) / 2
-        peaks.append((stretch[top] - level, is_low[top:].argmax() + is_low[top::-1].argmax() - 1))
-    return max(float(np.median([width for _, width in sorted(peaks)[-7:]])), 2)
+def spacing_tolerance(mz: Floats) -> Floats:
+    """For lists of centroids, whose peak width is unknown."""
+    return 0.035 + 20e-6 * mz
 
 
-def local_noise(mz: Floats, intensity: Floats, at: Floats) -> tuple[Floats, Floats]:
-    """The level and standard deviation of the signal between peaks."""
-    n_blocks = max(len(mz) // NOISE_BLOCK, 1)
-    size = len(mz) // n_blocks
-    low, level = np.quantile(intensity[: n_blocks * size].reshape(-1, size), [0.16, 0.5], axis=1)
-    centres = mz[size // 2 :: size][:n_blocks]
-    spread = np.maximum(level - low, 1e-5 * intensity.max())
-    return np.interp(at, centres, level), np.interp(at, centres, spread)
+def have_next_isotope(mz: Floats) -> Any:
+    target, tolerance = mz + 1.003, spacing_tolerance(mz)
+    return np.searchsorted(mz, target + tolerance) > np.searchsorted(mz, target - tolerance)
 
 
-def configured(algorithm: Any, **settings: Any) -> Any:
-    parameters = algorithm.getParameters()
-    for key, value in settings.items():
-        parameters.getValue(key)  # raises for a misspelt key, of which setValue only warns
-        parameters.setValue(key, value)
-    algorithm.setParameters(parameters)
-    return algorithm
+def holds_isotopes(mz: Floats, intensity: Floats) -> bool:
+    """Nearly every tall peak then has a successor; among deamidated pairs only half do."""
+    tall = np.argsort(-intensity, kind="stable")[: np.clip(len(mz) // 3, 2, 40)]
+    return bool(have_next_isotope(mz)[tall].mean() > 0.7)
 
 
 @dataclass(frozen=True)
 class OpenMSPicker:
-    """Savitzky-Golay smoothing, top-hat baseline, spline centroids and averagine deisotoping."""
+    """Savitzky-Golay smoothing, top-hat baseline, spline centroids and fitted isotope envelopes.
+
+    Args:
+        signal_to_noise: The least that an envelope of a profile spectrum must have.
+        mode: "reflector" or "linear" overrules what the width of the peaks says.
+    """
 
     signal_to_noise: float = 6.0
+    mode: str = "auto"
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.signal_to_noise, Real) and self.signal_to_noise > 0):
+            raise InputError(f"signal_to_noise must be above 0, not {self.signal_to_noise!r}")
+        if self.mode not in ("auto", "reflector", "linear"):
+            raise InputError(f"mode must be auto, reflector or linear, not {self.mode!r}")
 
     def pick(self, spectrum: Spectrum) -> PeakList:
         mz, intensity = spectrum.mz, spectrum.intensity
+        is_linear = self.mode == "linear"
         if intensity is None:
-            return PeakList(np.unique(mz))
-        if spectrum.is_profile is not False and looks_like_profile(mz):
-            return self._deisotope(*self._centroid(mz, intensity))
-        after = np.minimum(np.searchsorted(mz, mz + ISOTOPE_SPACING - 0.05), len(mz) - 1)
-        has_isotope = np.abs(mz[after] - mz - ISOTOPE_SPACING) < 0.05
-        if has_isotope.sum() >= 3 and has_isotope.mean() > 0.3:
-            return self._deisotope(mz, intensity)
-        return PeakList(mz, intensity)
+            return PeakList(np.unique(mz), None, is_linear)
+        if spectrum.is_profile is not False and looks_like_profile(mz, spectrum.is_profile):
+            return self._pick_profile(mz, intensity)
+        if is_linear or not holds_isotopes(mz, intensity):
+            return PeakList(mz, intensity, is_linear)
+        return self._pick_centroids(mz[intensity > 0], intensity[intensity > 0])
 
-    def _centroid(self, mz: Floats, intensity: Floats) -> tuple[Floats, Floats]:
-        import pyopenms
-
-        width = peak_width(intensity)
-        profile, centroids = pyopenms.MSSpectrum(), pyopenms.MSSpectrum()
-        profile.set_peaks((mz, intensity))
-        frame = max(int(1.5 * width) | 1, 5)
-        smoother = pyopenms.SavitzkyGolayFilter()
-        configured(smoother, frame_length=frame, polynomial_order=2).filter(profile)
-        baseline = pyopenms.MorphologicalFilter()
-        configured(baseline, struc_elem_length=40 * width, struc_elem_unit="DataPoints").filter(
-            profile
+    def _pick_profile(self, mz: Floats, intensity: Floats) -> PeakList:
+        if intensity.min() == intensity.max():
+            return PeakList(mz[:0], intensity[:0])
+        is_linear = None if self.mode == "auto" else self.mode == "linear"
+        profile = Profile.from_points(mz, intensity, is_linear)
+        if profile.is_linear:
+            tops = profile.tops(self.signal_to_noise)
+            return PeakList(profile.centres_of_mass(tops), profile.height[tops], True)
+        centres, tops = profile.centroids(profile.tops(FAINTEST_ISOTOPE))
+        return deisotope(
+            centres,
+            profile.height[tops],
+            noise=profile.noise[tops],
+            limit=FAINTEST_ISOTOPE * profile.noise[tops],
+            tolerance=np.clip(0.5 * profile.width_at(centres), 0.04, 0.25),
+            signal_to_noise=self.signal_to_noise,
+            fewest_peaks=2,
         )
-        configured(pyopenms.PeakPickerHiRes(), signal_to_noise=0.0).pick(profile, centroids)
-        centres, heights = centroids.get_peaks()
-        level, noise = local_noise(mz, profile.get_peaks()[1], centres)
-        tall = heights - level > self.signal_to_noise * noise
-        return centres[tall], (heights - level)[tall]
 
-    def _deisotope(self, mz: Floats, intensity: Floats) -> PeakList:
-        import pyopenms
-
-        peaks = pyopenms.MSSpectrum()
-        peaks.set_peaks((mz, intensity))
-        pyopenms.Deisotoper.deisotopeWithAveragineModel(
-            peaks, 0.1, False, 0, 1, 1, True, 2, 10, False, False, False, True
+    @staticmethod
+    def _pick_centroids(mz: Floats, intensity: Floats) -> PeakList:
+        """Whoever made the list has cut off the noise, at about the lowest peak nearby."""
+        if not len(mz):
+            return PeakList(mz, intensity)
+        nearby = np.lib.stride_tricks.sliding_window_view(np.pad(intensity, 20, "edge"), 41)
+        limit = nearby.min(axis=1)
+        return deisotope(
+            mz, intensity, noise=limit / 8, limit=limit, tolerance=spacing_tolerance(mz)
         )
-        centres, heights = peaks.get_peaks()
-        return PeakList(centres, heights.astype(float))
 
 
 @hookimpl

@@ -1,0 +1,61 @@
+"""From centroids to one peak for each isotope envelope.
+
+pyopenms's deisotopers give each peak to one envelope, so they lose a deamidated form 1 Da above
+its parent. Here heights are fitted as sums of averagine patterns.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from .._core.envelopes import find_envelopes
+from ..arrays import Floats
+from .spectrum import PeakList
+
+_N_ISOTOPES = 14
+_MASS_STEP = 250.0
+_HEAVIEST = 12_000.0
+
+
+@cache
+def _averagine_patterns() -> Floats:
+    import pyopenms
+
+    generator = pyopenms.CoarseIsotopePatternGenerator(_N_ISOTOPES)
+    masses = np.arange(0, _HEAVIEST + 1, _MASS_STEP).clip(100)
+    patterns = np.zeros((len(masses), _N_ISOTOPES))
+    for pattern, mass in zip(patterns, masses.tolist(), strict=True):
+        peaks = generator.estimateFromPeptideWeight(mass).getContainer()
+        pattern[: len(peaks)] = [peak.getIntensity() for peak in peaks]
+    return patterns
+
+
+def deisotope(
+    mz: Floats,
+    height: Floats,
+    *,
+    noise: Floats | float,
+    limit: Floats | float,
+    tolerance: Floats | float,
+    signal_to_noise: float = 0,
+    fewest_peaks: int = 1,
+) -> PeakList:
+    """The monoisotopic m/z and summed height of each singly charged envelope.
+
+    Args:
+        mz: The centroids, rising.
+        height: Their heights above the baseline.
+        noise: The standard deviation of a height; above 0.
+        limit: The height below which a peak would be missing from `mz`.
+        tolerance: How far in Da a peak may lie from one isotope above another.
+        signal_to_noise: The least that a whole envelope must have.
+        fewest_peaks: How many of an envelope's peaks must be there.
+    """
+    columns = np.array(np.broadcast_arrays(mz, height, noise, limit, tolerance), float)
+    mz, height, noise, limit, tolerance = columns
+    if not np.isfinite(columns).all() or (mz < 0).any() or (noise <= 0).any():
+        raise ValueError("peaks must be finite, with m/z of at least 0 and noise above 0")
+    found = find_envelopes(mz, height, noise, limit, tolerance, _averagine_patterns(), _MASS_STEP)
+    found = found[(found[:, 2] >= signal_to_noise) & (found[:, 3] >= fewest_peaks)]
+    order = np.argsort(found[:, 0])
+    return PeakList(found[order, 0], found[order, 1])
