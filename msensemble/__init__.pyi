@@ -1,5 +1,6 @@
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints
+from .arrays import nearest as nearest
 from .errors import InputError as InputError
 from .files import open_unpacked as open_unpacked
 from .files import read_text as read_text
@@ -32,6 +33,7 @@ from .search.candidates import Candidates as Candidates
 from .search.pipeline import identify as identify
 from .search.results import Identification as Identification
 from .search.results import combine as combine
+from .spectra.isotopes import deisotope as deisotope
 from .spectra.picking import pick as pick
 from .spectra.spectrum import PeakList as PeakList
 from .spectra.spectrum import Spectrum as Spectrum

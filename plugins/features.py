@@ -139,13 +139,17 @@ def bonds(left: str, right: str) -> Floats:
 
 
 class CompositionFeatures(TabulatedFeatures):
-    """Composition, termini, basicity, missed cleavages and oxidation; the shipped models use it."""
+    """Composition, termini, basicity, missed cleavages and oxidation."""
 
     def tabulate(self) -> tuple[list[str], dict[str, Floats]]:
+        columns = self.bond_columns()
+        return list(columns), {"bonds": np.stack(list(columns.values()), axis=2, dtype=np.float32)}
+
+    def bond_columns(self) -> dict[str, Floats]:
         any_bond, before_cut = bonds(".-", "."), AMINO_ACIDS.replace("P", "")
         retention, hydropathy = scale_table(["WILM950102", "KYTJ820101"]).T
         # transform() finishes the first eight by their position.
-        columns = {
+        return {
             "GB500": basicity_table(),
             "mean hydropathy": any_bond * hydropathy,
             "log length": any_bond,
@@ -171,7 +175,6 @@ class CompositionFeatures(TabulatedFeatures):
             "starts hydrophobic": bonds("-", "FILMVWY"),
             **{letter: bonds(".-", letter) for letter in AMINO_ACIDS.replace("M", "")},
         }
-        return list(columns), {"bonds": np.stack(list(columns.values()), axis=2, dtype=np.float32)}
 
     def transform(self, peptides: Peptides) -> Floats:
         features = peptides.sum_bonds(self.tables["bonds"])
@@ -185,6 +188,71 @@ class CompositionFeatures(TabulatedFeatures):
         return features
 
 
+class ExtendedFeatures(CompositionFeatures):
+    """composition, plus charge, retention scales, neighbours and the first residues."""
+
+    scales = ("MEEJ800102", "GUOD860101", "PARJ860101", "CHOP780201", "CHOP780202")
+    pairs = (
+        ("N", "G"),
+        ("D", "GP"),
+        ("KR", "P"),
+        ("DE", "DE"),
+        ("FILVWY", "FILVWY"),
+        ("AFILVWY", "P"),
+    )
+    n_positions = 3
+
+    def bond_columns(self) -> dict[str, Floats]:
+        any_bond = bonds(".-", ".")
+        # transform() finds the scales and the basic residues at the end.
+        return {
+            **super().bond_columns(),
+            **{f"{left} before {right}": bonds(left, right) for left, right in self.pairs},
+            "net charge": bonds(".-", "HKR") - bonds(".-", "DE"),
+            "basic": bonds(".-", "HKR"),
+            **{code: any_bond * scale_table([code])[:, 0] for code in self.scales},
+        }
+
+    def tabulate(self) -> tuple[list[str], dict[str, Floats]]:
+        names, tables = super().tabulate()
+        traits = dict(
+            zip(
+                ("retention", "helix", "volume"),
+                scale_table(["WILM950102", "CHOP780201", "BIGC670101"]).T,
+                strict=True,
+            )
+        )
+        traits |= {letters: indicator(letters) for letters in ("DE", "HKR", "P", "G")}
+        names += [
+            "mass for each charge",
+            "mean retention",
+            *(f"mean {code}" for code in self.scales),
+        ]
+        names += [f"{trait} at {at + 1}" for at in range(self.n_positions) for trait in traits]
+        return names, {
+            **tables,
+            "traits": np.stack(list(traits.values()), axis=1, dtype=np.float32),
+        }
+
+    def transform(self, peptides: Peptides) -> Floats:
+        sums, n_scales = super().transform(peptides), len(self.scales)
+        length = peptides.lengths[:, None].astype(np.float32)
+        ratios = (
+            sums[:, [8]] / (1 + sums[:, [-n_scales - 1]]),
+            sums[:, [9]] / length,
+            sums[:, -n_scales:] / length,
+        )
+        traits = (
+            self.tables["traits"][peptides.from_n_terminus(at)] for at in range(self.n_positions)
+        )
+        return np.hstack([sums, *ratios, *traits])
+
+
 @hookimpl
 def msensemble_feature_extractors() -> dict[str, type[FeatureExtractor]]:
-    return {"heur": HeurFeatures, "aaindex": AAIndexFeatures, "composition": CompositionFeatures}
+    return {
+        "heur": HeurFeatures,
+        "aaindex": AAIndexFeatures,
+        "composition": CompositionFeatures,
+        "extended": ExtendedFeatures,
+    }

@@ -82,8 +82,8 @@ class PeakIntensityPredictor:
 
     def fit(self, table: pd.DataFrame) -> Self:
         """Learns from the columns sequence and intensity, and protein and spectrum if present."""
-        from .intensities import TrainingSet
         from .training import train_model
+        from .training_set import TrainingSet
 
         self._model = train_model(
             TrainingSet.from_table(table),

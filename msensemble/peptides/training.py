@@ -7,8 +7,8 @@ from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..learn.resampling import grouped_folds
 from ..registry import resolve
-from .intensities import TrainingSet
 from .model import Head, PeptideModel, extract_features
+from .training_set import TrainingSet
 
 FEWEST_PEPTIDES = 10
 FEWEST_UNSEEN = 50
