@@ -1,5 +1,8 @@
 # A vector of WIDTH floats. The compiler's target decides which instructions stand behind it.
 
+from libc.math cimport powf
+
+
 cdef extern from * nogil:
     """
     #if defined(__AVX512F__)
@@ -30,6 +33,8 @@ cdef extern from * nogil:
       LANEWISE(sub, (lanes a, lanes b), a.at[i] - b.at[i])
       LANEWISE(mul, (lanes a, lanes b), a.at[i] * b.at[i])
       LANEWISE(div, (lanes a, lanes b), a.at[i] / b.at[i])
+      LANEWISE(min, (lanes a, lanes b), a.at[i] < b.at[i] ? a.at[i] : b.at[i])
+      LANEWISE(max, (lanes a, lanes b), a.at[i] > b.at[i] ? a.at[i] : b.at[i])
       LANEWISE(if_less, (lanes a, lanes b, lanes yes, lanes no),
                a.at[i] < b.at[i] ? yes.at[i] : no.at[i])
       LANEWISE(permute, (lanes a, lanes at), a.at[(int)at.at[i] & (WIDTH - 1)])
@@ -47,8 +52,46 @@ cdef extern from * nogil:
     lanes sub "lanes_op(sub)"(lanes a, lanes b)
     lanes mul "lanes_op(mul)"(lanes a, lanes b)
     lanes div "lanes_op(div)"(lanes a, lanes b)
+    lanes least "lanes_op(min)"(lanes a, lanes b)
+    lanes greatest "lanes_op(max)"(lanes a, lanes b)
     lanes if_less "lanes_if_less"(lanes a, lanes b, lanes yes, lanes no)
     lanes permute "lanes_permute"(lanes a, lanes at)  # a[at % WIDTH]
+
+
+cdef enum:
+    # Sums over rows keep this many partial sums whatever WIDTH is, so that they round alike.
+    GROUP = 16
+
+
+cdef inline Py_ssize_t padded(Py_ssize_t length) noexcept nogil:
+    return (length + GROUP - 1) // GROUP * GROUP
+
+
+cdef inline float group_sum(const float *parts) noexcept nogil:
+    cdef float[4] quarter
+    cdef Py_ssize_t i
+    for i in range(4):
+        quarter[i] = (parts[i] + parts[i + 4]) + (parts[i + 8] + parts[i + 12])
+    return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3])
+
+
+cdef inline lanes magnitude(lanes a) noexcept nogil:
+    return greatest(a, sub(splat(0), a))
+
+
+cdef inline lanes power(lanes base, float exponent) noexcept nogil:
+    cdef float[WIDTH] values
+    cdef Py_ssize_t lane
+    if exponent == 0:
+        return splat(1)
+    if exponent == 1:
+        return base
+    if exponent == 2:
+        return mul(base, base)
+    store(values, base)
+    for lane in range(WIDTH):
+        values[lane] = powf(values[lane], exponent)
+    return load(values)
 
 
 cdef inline lanes add_product(lanes total, lanes a, lanes b) noexcept nogil:

@@ -6,7 +6,7 @@ cdef Py_ssize_t MOST_CACHED_FLOATS = 1 << 25
 
 cdef aligned_zeros(shape, dtype=np.float32):
     """Starts on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
     return raw[start:start + size].view(dtype).reshape(shape)
@@ -77,5 +77,5 @@ cdef inline lanes find_winners(
             distance = add_product(distance, offset, offset)
         store(distances + node * WIDTH, distance)
         winners = if_less(distance, nearest, splat(node), winners)
-        nearest = if_less(distance, nearest, distance, nearest)
+        nearest = least(distance, nearest)
     return winners

@@ -1,5 +1,5 @@
 cdef class Neighbourhood:
-    """exp(-r / 2 sigma^2), for r the steps from a member's winner to each of its nodes."""
+    """exp(-r / width), for r the steps from a member's winner to each of its nodes."""
 
     cdef const uint8_t[:, :, ::1] steps  # (member, winner, node)
     cdef Py_ssize_t n_nodes, n_levels
@@ -11,16 +11,16 @@ cdef class Neighbourhood:
     def __init__(self, steps):
         self.steps = steps
         self.n_nodes = steps.shape[1]
-        self.n_levels = int(steps.max()) + 1
+        self.n_levels = min(max(int(steps.max()) + 1, self.n_nodes), 256)
         self.shared = (steps == steps[0]).all()
         self.by_winner = aligned_zeros((self.n_nodes, (self.n_nodes // WIDTH + 1) * WIDTH))
 
 
-cdef inline void set_width(Neighbourhood neighbourhood, double sigma) noexcept nogil:
+cdef inline void set_width(Neighbourhood neighbourhood, double width) noexcept nogil:
     cdef Py_ssize_t r, winner, node
     cdef double strength
     for r in range(neighbourhood.n_levels):
-        strength = exp(-r / (2 * sigma * sigma))
+        strength = exp(-r / width)
         # Denormal floats are slow, and far too small to move a weight.
         neighbourhood.by_steps[r] = strength if strength > 1e-12 else 0
     for node in range(neighbourhood.n_nodes):

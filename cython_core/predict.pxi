@@ -1,63 +1,117 @@
 cdef enum:
-    # Vectors of rows in flight at once: enough to hide the latency of an addition.
-    STRIPS = 4
-    TILE = STRIPS * WIDTH
+    ROWS_AT_ONCE = 128
+
+cdef double LARGEST_INPUT = 1e12  # standard deviations; its square must fit a float
 
 
-cdef inline void member_output(
-    const float *tile, const int32_t *columns, const float *prototypes, const float *levels,
-    const float *slopes, Py_ssize_t n_nodes, Py_ssize_t n_dims, lanes *chosen,
-) noexcept nogil:
-    cdef lanes[STRIPS] nearest, distance, output
-    cdef lanes centre, slope, offset
-    cdef Py_ssize_t node, k, s
-    cdef const float *x
-    for s in range(STRIPS):
-        nearest[s] = splat(INFINITY)
-        chosen[s] = splat(levels[0])
-    for node in range(n_nodes):
-        for s in range(STRIPS):
-            distance[s] = splat(0)
-            output[s] = splat(levels[node])
-        for k in range(n_dims):
-            x = tile + columns[k] * TILE
-            centre = splat(prototypes[node * n_dims + k])
-            slope = splat(slopes[node * n_dims + k])
-            for s in range(STRIPS):
-                offset = sub(load(x + s * WIDTH), centre)
-                distance[s] = add_product(distance[s], offset, offset)
-                output[s] = add_product(output[s], slope, offset)
-        for s in range(STRIPS):
-            chosen[s] = if_less(distance[s], nearest[s], output[s], chosen[s])
-            nearest[s] = if_less(distance[s], nearest[s], distance[s], nearest[s])
+cdef class FeatureSpace:
+    """Standardises rows and warps them, with the row as the last axis."""
 
+    cdef const double[::1] mean, scale
+    cdef const float[:, ::1] knots, gradients
+    cdef const float[::1] floors
 
-def predict(
-    const float[:, ::1] X, const int32_t[:, ::1] subspaces, const float[:, :, ::1] prototypes,
-    const float[:, ::1] levels, const float[:, :, ::1] slopes, const float[::1] member_weights,
-):
-    """The weighted sum of the members' winner-takes-all outputs, for each row."""
-    cdef Py_ssize_t n_rows = X.shape[0], n_tiles = (n_rows + TILE - 1) // TILE
-    cdef float[:, ::1] tile = aligned_zeros((X.shape[1], TILE))
-    result = np.empty(n_tiles * TILE, np.float32)
-    cdef float[::1] out = result
-    cdef lanes[STRIPS] total, output
-    cdef Py_ssize_t t, row, column, m, s
+    def __init__(self, mean, scale, knots, values):
+        self.mean, self.scale, self.knots = mean, 1 / scale, knots
+        spans = np.diff(knots)
+        self.gradients = np.diff(values) / np.where(spans > 0, spans, np.float32(1))
+        self.floors = values[:, :1].ravel()
 
-    with nogil:
-        for t in range(n_tiles):
-            for row in range(min(<Py_ssize_t>TILE, n_rows - t * TILE)):
-                for column in range(X.shape[1]):
-                    tile[column, row] = X[t * TILE + row, column]
-            for s in range(STRIPS):
-                total[s] = splat(0)
-            for m in range(prototypes.shape[0]):
-                member_output(
-                    &tile[0, 0], &subspaces[m, 0], &prototypes[m, 0, 0], &levels[m, 0],
-                    &slopes[m, 0, 0], prototypes.shape[1], prototypes.shape[2], output,
+    def columns(self, const floating[:, ::1] X):
+        """Shape (features, rows), with the rows padded by zeros to whole groups."""
+        result = aligned_zeros((X.shape[1], padded(X.shape[0])))
+        cdef float[:, ::1] out = result
+        cdef Py_ssize_t n_rows = X.shape[0], start = 0
+        with nogil:
+            while start < n_rows:
+                place_rows(
+                    self, &X[start, 0], min(<Py_ssize_t>ROWS_AT_ONCE, n_rows - start),
+                    &out[0, start], out.shape[1],
                 )
-                for s in range(STRIPS):
-                    total[s] = add_product(total[s], splat(member_weights[m]), output[s])
-            for s in range(STRIPS):
-                store(&out[t * TILE + s * WIDTH], total[s])
-    return result[:n_rows]
+                start += ROWS_AT_ONCE
+        result[:, n_rows:] = 0
+        return result
+
+
+cdef void place_rows(
+    FeatureSpace space, const floating *X, Py_ssize_t n_rows, float *out, Py_ssize_t pitch
+) noexcept nogil:
+    cdef Py_ssize_t n_features = space.mean.shape[0], feature, row, vector, piece
+    cdef double value
+    cdef lanes x, warped, left
+    cdef float *column
+    for feature in range(n_features):
+        column = out + feature * pitch
+        for row in range(n_rows):
+            value = (X[row * n_features + feature] - space.mean[feature]) * space.scale[feature]
+            column[row] = max(-LARGEST_INPUT, min(LARGEST_INPUT, value))
+        for row in range(n_rows, padded(n_rows)):
+            column[row] = 0
+        if space.knots.shape[1] == 0:
+            continue
+        for vector in range((n_rows + WIDTH - 1) // WIDTH):
+            x, warped = load(column + vector * WIDTH), splat(space.floors[feature])
+            for piece in range(space.gradients.shape[1]):
+                left = splat(space.knots[feature, piece])
+                warped = add_product(
+                    warped,
+                    splat(space.gradients[feature, piece]),
+                    sub(greatest(least(x, splat(space.knots[feature, piece + 1])), left), left),
+                )
+            store(column + vector * WIDTH, warped)
+
+
+cdef class Members:
+    """The arrays of a fitted ensemble, held so that a call costs next to nothing."""
+
+    cdef const int32_t[:, ::1] subspaces, sizes
+    cdef const float[:, :, ::1] prototypes, slopes
+    cdef const float[:, ::1] levels
+    cdef const float[::1] softness, weights
+
+    def __init__(self, subspaces, sizes, prototypes, levels, slopes, softness, weights):
+        self.subspaces, self.sizes, self.prototypes = subspaces, sizes, prototypes
+        self.levels, self.slopes, self.softness, self.weights = levels, slopes, softness, weights
+
+    def predict(self, FeatureSpace space, const floating[:, ::1] X, double[::1] out):
+        """Adds the weighted sum of the members' outputs to `out`."""
+        cdef Py_ssize_t pitch = min(<Py_ssize_t>ROWS_AT_ONCE, padded(X.shape[0]))
+        cdef Py_ssize_t start = 0, n_rows, m, row
+        cdef float[ROWS_AT_ONCE] totals
+        cdef Member member
+        cdef char *memory = <char *>malloc(X.shape[1] * pitch * sizeof(float) + 64)
+        if memory == NULL:
+            raise MemoryError
+        cdef float *rows = <float *>(memory + (-<size_t>memory & 63))
+        with nogil:
+            while start < X.shape[0]:
+                n_rows = min(pitch, X.shape[0] - start)
+                place_rows(space, &X[start, 0], n_rows, rows, pitch)
+                memset(totals, 0, sizeof(totals))
+                for m in range(self.weights.shape[0]):
+                    member = member_at(self, m)
+                    add_outputs(&member, rows, pitch, n_rows, self.weights[m], totals)
+                for row in range(n_rows):
+                    out[start + row] += totals[row]
+                start += n_rows
+        free(memory)
+
+    def outputs(self, const float[:, ::1] columns):
+        """Each member's output for `FeatureSpace.columns`, padding included."""
+        result = np.zeros((self.weights.shape[0], columns.shape[1]), np.float32)
+        cdef float[:, ::1] out = result
+        cdef Py_ssize_t m, n_rows = columns.shape[1]
+        cdef Member member
+        with nogil:
+            for m in range(out.shape[0]):
+                member = member_at(self, m)
+                add_outputs(&member, &columns[0, 0], n_rows, n_rows, 1, &out[m, 0])
+        return result
+
+
+cdef inline Member member_at(Members members, Py_ssize_t m) noexcept nogil:
+    return Member(
+        &members.subspaces[m, 0], &members.prototypes[m, 0, 0], &members.slopes[m, 0, 0],
+        &members.levels[m, 0], members.sizes[m, 0], members.sizes[m, 1],
+        members.subspaces.shape[1], members.softness[m],
+    )

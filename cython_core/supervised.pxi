@@ -30,7 +30,7 @@ cdef inline float mean_output(const float *outputs, Py_ssize_t n_members) noexce
 def train_outputs(
     X, const float[::1] y, subspaces, rates, prototypes, steps, start_levels, start_slopes,
     float own_weight, ensemble_weights, float least_distance,
-    const int32_t[:, ::1] orders, const double[::1] step_sizes, const double[::1] sigmas,
+    const int32_t[:, ::1] orders, const double[::1] step_sizes, const double[::1] widths,
 ):
     """The supervised phase with negative correlation (thesis, Algorithm 1, steps 8 to 13).
 
@@ -57,7 +57,7 @@ def train_outputs(
 
     with nogil:
         for epoch in range(orders.shape[0]):
-            set_width(neighbourhood, sigmas[epoch])
+            set_width(neighbourhood, widths[epoch])
             for turn in range(orders.shape[1]):
                 row = orders[epoch, turn]
                 for block in range(n_blocks):
@@ -83,7 +83,7 @@ def train_outputs(
                         step = mul(error, load(&strengths[block, node, 0]))
                         store(&levels[block, node, 0], add(load(&levels[block, node, 0]), step))
                         distance = load(&distances[block, node, 0])
-                        step = div(step, if_less(distance, floor, floor, distance))
+                        step = div(step, greatest(distance, floor))
                         for k in range(n_dims):
                             offset = sub(load(x + k * WIDTH), load(centre))
                             store(slope, add_product(load(slope), step, offset))

@@ -33,3 +33,8 @@ def normal_scores(values: Floats) -> Floats:
     ordered, quantiles = np.sort(values), _normal_quantiles(len(values))
     lowest, highest = ordered.searchsorted(values), ordered.searchsorted(values, "right") - 1
     return (quantiles[lowest] + quantiles[highest]) / 2
+
+
+def as_rows(X: Floats) -> Floats:
+    """Contiguous, in single or double precision; a copy only if need be."""
+    return np.ascontiguousarray(X, np.float32 if X.dtype == np.float32 else np.float64)

@@ -90,6 +90,13 @@ class RelevanceEstimator(Protocol):
         """One value of at least 0 for each column of the standardised X."""
 
 
+class ModelRelevanceEstimator(RelevanceEstimator, Protocol):
+    """A relevance estimator that can also judge an ensemble that is already fitted."""
+
+    def model_relevance(self, diagnostics: MemberDiagnostics) -> Floats:
+        """One value for each feature. Chance can make that of a useless feature negative."""
+
+
 class Scorer(Protocol):
     """Ranks the candidate proteins of one peak list. Decoys are among them, unmarked."""
 
@@ -148,7 +155,7 @@ class Hooks(Protocol):
 
     @hookspec
     def msensemble_relevance_estimators(self) -> Mapping[str, Callable[..., RelevanceEstimator]]:
-        """Chosen by `LerrancoRegressor(relevance=...)`."""
+        """Chosen by `LerrancoRegressor(relevance=...)` and its `feature_relevance`."""
 
     @hookspec
     def msensemble_scorers(self) -> Mapping[str, Callable[..., Scorer]]:

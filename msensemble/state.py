@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from .errors import InputError
@@ -23,6 +24,14 @@ class State:
                 f"it holds a state of version {self.version}, and the installed plugin reads "
                 f"up to version {newest}; upgrade it"
             )
+
+    def checked_arrays(self, **layout: tuple[Any, ...]) -> dict[str, NDArray[Any]]:
+        """The arrays named, each of which must be finite and have the (type, *shape) given."""
+        for name, (dtype, *shape) in layout.items():
+            array = self.arrays[name]
+            if array.dtype != dtype or array.shape != tuple(shape) or not np.isfinite(array).all():
+                raise InputError(f"its array '{name}' has the wrong type, shape or values")
+        return {name: np.ascontiguousarray(self.arrays[name]) for name in layout}
 
 
 class Stateless:

@@ -1,6 +1,9 @@
-"""Learners that a peak intensity predictor can use."""
+"""Learners built on our own maps."""
 
+from dataclasses import replace
 from typing import Any, Self
+
+import numpy as np
 
 import msensemble
 from msensemble import Floats, Learner, MapEnsemble, State, hookimpl
@@ -10,16 +13,23 @@ class Lerranco:
     """An ensemble of local linear maps; takes the options of LerrancoRegressor."""
 
     ensemble: MapEnsemble
+    estimator_name = "LerrancoRegressor"
 
     def __init__(self, **options: Any) -> None:
         self.options = {"random_state": 0, **options}
 
     def estimator(self) -> Any:
         # Looked up only now, so that loading and predicting never import scikit-learn.
-        return msensemble.LerrancoRegressor(**self.options)
+        return getattr(msensemble, self.estimator_name)(**self.options)
 
     def fit(self, X: Floats, y: Floats, sample_weight: Floats | None = None) -> Self:
         self.ensemble = self.estimator().fit(X, y, sample_weight).ensemble_
+        return self
+
+    def fit_with_unlabelled(
+        self, X: Floats, y: Floats, sample_weight: Floats | None, X_unlabelled: Floats
+    ) -> Self:
+        self.ensemble = self.estimator().fit(X, y, sample_weight, X_unlabelled).ensemble_
         return self
 
     def predict(self, X: Floats) -> Floats:
@@ -35,10 +45,33 @@ class Lerranco:
 class SingleMap(Lerranco):
     """One local linear map; takes the options of LocalLinearMap."""
 
-    def estimator(self) -> Any:
-        return msensemble.LocalLinearMap(**self.options)
+    estimator_name = "LocalLinearMap"
+
+
+class MLSIM(Lerranco):
+    """One scale invariant map that tells high from low; takes the options of MLSIMClassifier."""
+
+    estimator_name = "MLSIMClassifier"
+
+    def fit(self, X: Floats, y: Floats, sample_weight: Floats | None = None) -> Self:
+        """A node answers with the two classes' mean targets, mixed as in the rows that it won."""
+        is_high = y > np.mean(y)
+        classifier = self.estimator().fit(X, is_high, sample_weight)
+        means = [np.mean(y[is_high == label]) for label in classifier.classes_]
+        ensemble, levels = classifier.ensemble_, classifier.node_shares_ @ means
+        members = replace(ensemble.members, levels=levels.astype(np.float32))
+        self.ensemble = replace(ensemble, members=members)
+        return self
+
+    fit_with_unlabelled = None  # type: ignore[assignment]
+
+
+class MLSIMEnsemble(MLSIM):
+    """Bagged scale invariant maps; takes the options of MLSIMEnsembleClassifier."""
+
+    estimator_name = "MLSIMEnsembleClassifier"
 
 
 @hookimpl
 def msensemble_learners() -> dict[str, type[Learner]]:
-    return {"lerranco": Lerranco, "llm": SingleMap}
+    return {"lerranco": Lerranco, "llm": SingleMap, "mlsim": MLSIM, "mlsim-ensemble": MLSIMEnsemble}

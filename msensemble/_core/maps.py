@@ -25,6 +25,10 @@ if INSTRUCTION_SET not in _usable:
     raise InputError(f"MSENSEMBLE_SIMD is '{INSTRUCTION_SET}'; here it can be {', '.join(_usable)}")
 
 _build = import_module(f"{__name__}_{INSTRUCTION_SET}")
-predict = _build.predict
+GROUP = 16  # arrays of rows are padded to a multiple of this, the widest vector
+FeatureSpace = _build.FeatureSpace
+Members = _build.Members
+permutation_losses = _build.permutation_losses
+solve_members = _build.solve_members
 train_outputs = _build.train_outputs
-train_som = _build.train_som
+train_prototypes = _build.train_prototypes

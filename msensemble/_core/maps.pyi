@@ -1,9 +1,29 @@
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 
 INSTRUCTION_SET: str
+GROUP: int
+
+class FeatureSpace:
+    def __init__(self, mean: Floats, scale: Floats, knots: Floats, values: Floats) -> None: ...
+    def columns(self, X: Floats) -> Floats: ...
+
+class Members:
+    def __init__(
+        self,
+        subspaces: Ints,
+        sizes: Ints,
+        prototypes: Floats,
+        levels: Floats,
+        slopes: Floats,
+        softness: Floats,
+        weights: Floats,
+    ) -> None: ...
+    def predict(self, space: FeatureSpace, X: Floats, out: Floats) -> None: ...
+    def outputs(self, columns: Floats) -> Floats: ...
 
 def usable_instruction_sets() -> list[str]: ...
-def train_som(
+def train_prototypes(
+    rule_name: str,
     X: Floats,
     subspaces: Ints,
     rates: Floats,
@@ -11,8 +31,10 @@ def train_som(
     steps: Ints,
     orders: Ints,
     step_sizes: Floats,
-    sigmas: Floats,
-) -> Floats: ...
+    widths: Floats,
+    exponent: float,
+    growth: tuple[float, int, int, float, float] | None,
+) -> tuple[Floats, Bools | None]: ...
 def train_outputs(
     X: Floats,
     y: Floats,
@@ -27,13 +49,23 @@ def train_outputs(
     least_distance: float,
     orders: Ints,
     step_sizes: Floats,
-    sigmas: Floats,
+    widths: Floats,
 ) -> tuple[Floats, Floats]: ...
-def predict(
-    X: Floats,
+def solve_members(
+    columns: Floats,
+    residual: Floats,
+    weights: Floats,
+    trial_starts: Ints,
+    n_trial_rows: int,
     subspaces: Ints,
-    prototypes: Floats,
-    levels: Floats,
-    slopes: Floats,
-    member_weights: Floats,
+    sizes: Ints,
+    seed_rows: Ints,
+    softness: Floats,
+    step: float,
+    level_ridge: float,
+    slope_ridge: float,
+    freedom_cost: float,
+) -> tuple[Ints, Floats, Floats, Floats, Floats]: ...
+def permutation_losses(
+    members: Members, columns: Floats, y: Floats, judged: Ints, shifts: Floats, of_slopes: bool
 ) -> Floats: ...

@@ -2,31 +2,128 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from .._core import maps
+from ..arrays import Bools, Floats
+from ..errors import InputError
 from .ensemble import MapEnsemble
 
 
 @dataclass(frozen=True)
 class MemberDiagnostics:
-    """Figures are computed when first asked for."""
+    """Figures are computed when first asked for. Arrays have one value for each member."""
 
     ensemble: MapEnsemble
     X: Floats
     y: Floats
+    in_bag: Bools | None = None  # (members, rows), if these are the training rows
+
+    def __post_init__(self) -> None:
+        if np.shape(self.y) != (len(self.X),) or (
+            self.in_bag is not None and self.in_bag.shape != (self.n_members, len(self.X))
+        ):
+            raise InputError("X, y and the bags must have the same number of rows")
 
     @property
     def n_members(self) -> int:
-        return len(self.ensemble.subspaces)
+        return len(self.ensemble.members)
 
     @cached_property
     def outputs(self) -> Floats:
         """Shape (members, rows)."""
-        return np.array([self.ensemble.member(m).predict(self.X) for m in range(self.n_members)])
+        return self.ensemble.member_outputs(self.X)
+
+    @cached_property
+    def mse(self) -> float:
+        """The ensemble's error: the weighted mean of `mse_map` less that of `div_inter`."""
+        return float(np.mean((self.ensemble.predict(self.X) - self.y) ** 2))
 
     @cached_property
     def mse_map(self) -> Floats:
-        """Each member's mean squared error."""
         return np.mean((self.outputs - self.y) ** 2, axis=1)
+
+    @cached_property
+    def div_inter(self) -> Floats:
+        """The mean squared distance from the ensemble's output."""
+        return np.mean((self.outputs - self.ensemble.predict(self.X)) ** 2, axis=1)
+
+    @cached_property
+    def div_intra(self) -> Floats:
+        """The mean squared distance of a member's nodes from its output (equation 4.2, left)."""
+        scaling, members = self.ensemble.scaling, self.ensemble.members
+        rows, result = scaling.rows(self.X), np.empty(self.n_members)
+        own = (self.outputs - scaling.target_mean) / scaling.target_scale
+        intercepts = members.levels - np.sum(members.slopes * members.prototypes, axis=2)
+        for m, (n_nodes, _) in enumerate(members.sizes):
+            nodes = intercepts[m] + rows[:, members.subspaces[m]] @ members.slopes[m].T
+            result[m] = np.mean((nodes[:, :n_nodes] - own[m, :, None]) ** 2)
+        return result * scaling.target_scale**2
+
+    @cached_property
+    def _out_of_bag(self) -> Bools:
+        if self.in_bag is None:
+            raise InputError("out-of-bag figures need the training rows of a bagged ensemble")
+        return ~self.in_bag
+
+    @cached_property
+    def oob_mse_map(self) -> Floats:
+        """NaN for a member whose bag held every row."""
+        counts = self._out_of_bag.sum(axis=1)
+        errors = np.sum((self.outputs - self.y) ** 2, axis=1, where=self._out_of_bag)
+        return errors / np.where(counts, counts, np.nan)
+
+    @cached_property
+    def oob_mse(self) -> float:
+        """Each row predicted by the members that left it out. With λ > 0 that is a poor guide."""
+        weights = self._out_of_bag * self.ensemble.members.weights[:, None]
+        judged = weights.any(axis=0)
+        if not judged.any():
+            return float("nan")
+        means = np.average(self.outputs[:, judged], axis=0, weights=weights[:, judged])
+        return float(np.mean((means - self.y[judged]) ** 2))
+
+    def permutation_losses(self, n_repeats: int, seed: int, of_slopes: bool = False) -> Floats:
+        """For each feature, the members' mean rise in error when it, or its slopes, are shuffled.
+
+        A member is judged on its out-of-bag rows, or on all if there are no bags.
+        """
+        scaling, members = self.ensemble.scaling, self.ensemble.members
+        random = np.random.default_rng(seed)
+        order = random.permutation(len(self.X))
+        judged = np.True_ if self.in_bag is None else ~self.in_bag[:, order]
+        losses = maps.permutation_losses(
+            members.compiled(),
+            scaling.columns(self.ensemble.checked(self.X)[order]),
+            scaling.targets(self.y[order]),
+            np.broadcast_to(judged, (len(members), len(order))).view(np.uint8),
+            random.random((len(members), n_repeats)),
+            of_slopes,
+        )
+        sums = np.bincount(members.subspaces.ravel(), losses.ravel(), self.X.shape[1])
+        return sums * scaling.target_scale**2 / len(members)
+
+
+class Decomposition(NamedTuple):
+    """The expected squared error is bias + variance / M + (1 − 1 / M) · covariance."""
+
+    bias: float  # squared, the noise in y included
+    variance: float
+    covariance: float
+    member_variances: Floats
+
+
+def bias_variance_covariance(runs: list[MemberDiagnostics]) -> Decomposition:
+    """Equation 3.1, from ensembles of one size trained on different samples, on one test set."""
+    if len(runs) < 2 or len({run.outputs.shape for run in runs}) > 1:
+        raise InputError("the decomposition needs two or more runs of equal members and rows")
+    n = runs[0].n_members
+    # Weights are folded in, so that the ensemble is the plain mean.
+    outputs = np.array([run.outputs * (n * run.ensemble.members.weights[:, None]) for run in runs])
+    variances = outputs.var(axis=0).mean(axis=1)
+    of_ensemble = outputs.mean(axis=1).var(axis=0).mean()
+    covariance = (n * of_ensemble - variances.mean()) / (n - 1) if n > 1 else 0.0
+    bias = np.mean((outputs.mean(axis=(0, 1)) - runs[0].y) ** 2)
+    return Decomposition(float(bias), float(variances.mean()), float(covariance), variances)

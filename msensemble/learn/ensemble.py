@@ -1,92 +1,151 @@
 """A fitted ensemble of local linear maps: plain arrays that predict without scikit-learn."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from .._core import maps
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, as_rows
 from ..errors import InputError
 from ..state import State
 from ..threads import chunks, thread_map
+from .scaling import Scaling
 
 ROWS_PER_TASK = 4096
 
 
-def standardise(X: Floats, mean: Floats, scale: Floats) -> Floats:
-    return np.ascontiguousarray((X - mean) / scale, dtype=np.float32)
+@dataclass(frozen=True)
+class Members:
+    """A node answers level + slope·(x − prototype), in the units of a `Scaling`."""
+
+    subspaces: Ints  # (members, dims): the columns that each member sees
+    sizes: Ints  # (members, 2): how many of its nodes and of its dims a member uses
+    prototypes: Floats  # (members, nodes, dims)
+    levels: Floats  # (members, nodes)
+    slopes: Floats  # (members, nodes, dims)
+    # At 0 the nearest node answers; else all do, weighted by (1 + distance² / softness)^-4.
+    softness: Floats  # (members,)
+    weights: Floats  # (members,): the ensemble's output is the weighted sum
+
+    @classmethod
+    def winner_takes_all(
+        cls, subspaces: Ints, prototypes: Floats, levels: Floats, slopes: Floats
+    ) -> Self:
+        n = len(subspaces)
+        sizes = np.tile(np.array(prototypes.shape[1:], np.int32), (n, 1))
+        softness, weights = np.zeros(n, np.float32), np.full(n, 1 / n, np.float32)
+        return cls(subspaces, sizes, prototypes, levels, slopes, softness, weights)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """Their outputs add up."""
+        joined = {}
+        for field in fields(cls):
+            arrays = [getattr(part, field.name) for part in parts]
+            shape = np.max([array.shape for array in arrays], axis=0)[1:]
+            joined[field.name] = whole = np.zeros((sum(map(len, arrays)), *shape), arrays[0].dtype)
+            for start, array in zip(np.cumsum([0, *map(len, arrays)]), arrays, strict=False):
+                whole[start:][tuple(map(slice, array.shape))] = array
+        return cls(**joined)
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __getitem__(self, which: slice | Ints) -> Self:
+        return type(self)(*(array[which] for array in vars(self).values()))
+
+    def weighted(self, weights: Floats | float) -> Self:
+        return replace(self, weights=np.full(len(self), weights, np.float32))
+
+    def as_mean(self) -> Self:
+        """The same function, with the weights folded into the nodes so that each is 1 / M."""
+        factor = self.weights[:, None] * np.float32(len(self))
+        scaled = replace(self, levels=self.levels * factor, slopes=self.slopes * factor[..., None])
+        return scaled.weighted(1 / len(self))
+
+    def compiled(self) -> maps.Members:
+        return maps.Members(*vars(self).values())
 
 
 @dataclass(frozen=True)
 class MapEnsemble:
-    """A member answers level + slope·(x − prototype) of its nearest node, in standard units."""
+    scaling: Scaling
+    members: Members
 
-    feature_mean: Floats  # (features,)
-    feature_scale: Floats  # (features,)
-    target_mean: Floats  # (1,)
-    target_scale: Floats  # (1,)
-    subspaces: Ints  # (members, dims): the columns that each member sees
-    prototypes: Floats  # (members, nodes, dims)
-    levels: Floats  # (members, nodes)
-    slopes: Floats  # (members, nodes, dims)
-    member_weights: Floats  # (members,), adding up to 1
+    @cached_property
+    def _kernel(self) -> tuple[maps.FeatureSpace, maps.Members]:
+        return self.scaling.space(), self.members.compiled()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.scaling, self.members)
+
+    def checked(self, X: Floats) -> Floats:
+        if X.shape[1:] != (needed := self.scaling.feature_mean.shape):
+            raise InputError(f"the model needs {needed[0]} features, not shape {X.shape}")
+        return X
 
     def predict(self, X: Floats, n_jobs: int | None = None) -> Floats:
-        if X.shape[1:] != self.feature_mean.shape:
-            raise InputError(f"the model needs {len(self.feature_mean)} features, not {X.shape[1]}")
+        (space, members), out = self._kernel, np.zeros(len(self.checked(X)))
 
-        def predict_rows(rows: slice) -> Floats:
-            return maps.predict(
-                standardise(X[rows], self.feature_mean, self.feature_scale),
-                self.subspaces,
-                self.prototypes,
-                self.levels,
-                self.slopes,
-                self.member_weights,
-            )
+        def predict_rows(rows: slice) -> None:
+            members.predict(space, as_rows(X[rows]), out[rows])
 
-        parts = thread_map(predict_rows, chunks(len(X), ROWS_PER_TASK), n_jobs)
-        return np.concatenate(list(parts)) * self.target_scale + self.target_mean
+        if len(X) <= ROWS_PER_TASK:
+            members.predict(space, as_rows(X), out)
+        else:
+            list(thread_map(predict_rows, chunks(len(X), ROWS_PER_TASK), n_jobs))
+        return out * self.scaling.target_scale + self.scaling.target_mean
 
-    def member(self, index: int) -> Self:
-        """One member as an ensemble of its own."""
-        return replace(
-            self,
-            subspaces=self.subspaces[[index]],
-            prototypes=self.prototypes[[index]],
-            levels=self.levels[[index]],
-            slopes=self.slopes[[index]],
-            member_weights=np.ones(1, np.float32),
+    def member_outputs(self, X: Floats) -> Floats:
+        """Shape (members, rows)."""
+        outputs = self._kernel[1].outputs(self.scaling.columns(self.checked(X)))[:, : len(X)]
+        return outputs * self.scaling.target_scale + self.scaling.target_mean
+
+    def winners(self, X: Floats) -> Ints:
+        """Each member's nearest node for each row."""
+        members = self.members
+        numbers = np.indices(members.levels.shape, np.float32)[1]
+        numbered = replace(
+            members, levels=numbers, slopes=0 * members.slopes, softness=0 * members.softness
         )
+        outputs = numbered.compiled().outputs(self.scaling.columns(self.checked(X)))
+        return outputs[:, : len(X)].astype(np.intp)
 
     def to_state(self) -> State:
-        return State(arrays={field.name: getattr(self, field.name) for field in fields(self)})
+        return State(arrays={**vars(self.scaling), **vars(self.members)})
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         """Checks what the kernel takes on trust, since a state comes from a file."""
         state.require_version(1)
-        members, nodes, dims = state.arrays["prototypes"].shape
-        n_features = len(state.arrays["feature_mean"])
-        layout = {
-            "feature_mean": (np.float64, (n_features,)),
-            "feature_scale": (np.float64, (n_features,)),
-            "target_mean": (np.float64, (1,)),
-            "target_scale": (np.float64, (1,)),
-            "subspaces": (np.int32, (members, dims)),
-            "prototypes": (np.float32, (members, nodes, dims)),
-            "levels": (np.float32, (members, nodes)),
-            "slopes": (np.float32, (members, nodes, dims)),
-            "member_weights": (np.float32, (members,)),
-        }
-        for name, (dtype, shape) in layout.items():
-            array = state.arrays[name]
-            if array.dtype != dtype or array.shape != shape or not array.size:
-                raise InputError(f"the ensemble's {name} has the wrong type or shape")
-            if not np.isfinite(array).all():
-                raise InputError(f"the ensemble's {name} is not finite")
-        ensemble = cls(**{name: np.ascontiguousarray(state.arrays[name]) for name in layout})
-        if ensemble.subspaces.min() < 0 or ensemble.subspaces.max() >= n_features:
+        n_members, nodes, dims = state.arrays["prototypes"].shape
+        n_features, n_knots = state.arrays["knots"].shape
+        scaling = Scaling(
+            **state.checked_arrays(
+                feature_mean=(np.float64, n_features),
+                feature_scale=(np.float64, n_features),
+                knots=(np.float32, n_features, n_knots),
+                knot_values=(np.float32, n_features, n_knots),
+                target_mean=(np.float64, 1),
+                target_scale=(np.float64, 1),
+            )
+        )
+        members = Members(
+            **state.checked_arrays(
+                subspaces=(np.int32, n_members, dims),
+                sizes=(np.int32, n_members, 2),
+                prototypes=(np.float32, n_members, nodes, dims),
+                levels=(np.float32, n_members, nodes),
+                slopes=(np.float32, n_members, nodes, dims),
+                softness=(np.float32, n_members),
+                weights=(np.float32, n_members),
+            )
+        )
+        if members.subspaces.min() < 0 or members.subspaces.max() >= n_features:
             raise InputError("the ensemble uses a feature that it does not have")
-        return ensemble
+        if members.sizes.min() < 1 or (members.sizes > (nodes, dims)).any():
+            raise InputError("the ensemble uses a node that it does not have")
+        return cls(scaling, members)

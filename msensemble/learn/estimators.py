@@ -1,5 +1,6 @@
 """Local linear maps and their ensembles as scikit-learn regressors."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
@@ -7,190 +8,340 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils import check_scalar
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..errors import InputError, unknown_name
 from ..hookspecs import AggregationRule, Penalty, Quantizer, RelevanceEstimator
 from ..registry import resolve
+from .chains import Rows
+from .checks import checked_grid, generator, refuse_huge, relative_weights, shares
 from .diagnostics import MemberDiagnostics
-from .ensemble import MapEnsemble, standardise
-from .online import train_online
-from .quantization import MemberData
+from .direct import DirectSettings, solve_directly
+from .ensemble import MapEnsemble, Members
+from .online import OnlineMaps
+from .quantization import MemberData, decay
+from .relevance import prior_relevance
 from .resampling import draw_bags, draw_subspaces
+from .scaling import Scaling
 
-MOST_NODES = 1024
+# What the online solver takes where a setting is None. Only it has the second group.
+THESIS = {"n_estimators": 100, "grid": (2, 5), "ncl_strength": 0.9}
+ONLINE_ONLY: dict[str, Any] = {
+    "quantizer": "som",
+    "penalty": "upsilon",
+    "aggregation": "mean",
+    "smoothing": 0.0,
+    "bootstrap": True,
+    "n_epochs": 40,
+    "step_size": (0.3, 0.01),
+    "sigma": (2.0, 0.4),
+    "keep_epochs": False,
+}
+RELEVANCE_USES = ("subspaces", "scaling", "both")
+LEAST_DRAW_WEIGHT = 0.1  # thesis, 8.2
 
 
-class _MapRegressor(RegressorMixin, BaseEstimator):
-    """A fitted estimator keeps all that it needs to predict in `ensemble_`."""
+class LerrancoRegressor(RegressorMixin, BaseEstimator):
+    """An ensemble of local linear maps on random subspaces, trained with negative correlation.
+
+    The direct solver sets whatever is None from the data. The online solver is the thesis's
+    algorithm, and takes the values in brackets. Plugins are a name or an object.
+
+    Args:
+        n_estimators: The number of members, M (100).
+        max_features: Features for each member, K: a count or a share (half, at most 25).
+        grid: Rows and columns of each member's map (2, 5).
+        ncl_strength: λ (0.9). At 0 each member minimises its own error, at 1 the ensemble's.
+        solver: "direct", "online", or "auto": direct unless an online setting is given.
+        relevance: One or several estimators of the features' relevance, run before training.
+        relevance_combination: How several are joined: "mean", "min", "max" or "product".
+        relevance_share: Keeps the fewest features that hold this share of all relevance.
+        relevance_use: It guides the draw of "subspaces", or the "scaling" of features, or "both".
+        n_jobs: Threads; -1 is every core. It never changes the result.
+        random_state: Seeds every draw.
+
+    Online settings:
+        quantizer: Places the prototypes ("som").
+        penalty: The form of the negative correlation penalty ("upsilon").
+        aggregation: Weighs the members ("mean").
+        smoothing: σ*, how far a winner's neighbours join in its answer (0).
+        bootstrap: If False, every member learns from every row (True).
+        n_epochs: Passes over the data in each of the two phases (40).
+        step_size, sigma: First and last values in the supervised phase (0.3, 0.01), (2, 0.4).
+        keep_epochs: Keeps the ensemble after each supervised epoch in `epochs_` (False).
+
+    Attributes:
+        ensemble_: All that is needed to predict.
+        solver_, ncl_strength_: As used.
+    """
 
     ensemble_: MapEnsemble
 
-    def predict(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        rows = validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
-        return self.ensemble_.predict(rows, getattr(self, "n_jobs", None))
-
-
-class LerrancoRegressor(_MapRegressor):
-    """An ensemble of local linear maps with bagging, random subspaces and negative correlation.
-
-    Args:
-        n_estimators: The number of members, M.
-        max_features: Features for each member, K: a count or a share. None is half, at most 25.
-        grid: Rows and columns of each member's map.
-        quantizer: Places the prototypes. This and the other plugins are a name or an object.
-        ncl_strength: λ. At 0 each member minimises its own error, at 1 the ensemble's.
-        penalty: The form of the negative correlation penalty.
-        aggregation: Weighs the members.
-        relevance: If given, subspaces are drawn in proportion to the features' relevance.
-        bootstrap: If False, every member learns from every row.
-        n_epochs: Passes over the data in each of the two phases.
-        solver: "online" is the thesis's gradient descent.
-        n_jobs: Threads; -1 is every core. It never changes the result.
-        random_state: Seeds every draw.
-    """
-
     def __init__(
         self,
-        n_estimators: int = 100,
+        n_estimators: int | None = None,
         *,
         max_features: float | None = None,
-        grid: tuple[int, int] = (2, 5),
-        quantizer: str | Quantizer = "som",
-        ncl_strength: float = 0.9,
-        penalty: str | Penalty = "upsilon",
-        aggregation: str | AggregationRule = "mean",
-        relevance: str | RelevanceEstimator | None = None,
-        bootstrap: bool = True,
-        n_epochs: int = 40,
-        solver: str = "online",
+        grid: tuple[int, int] | None = None,
+        ncl_strength: float | None = None,
+        solver: str = "auto",
+        relevance: str | RelevanceEstimator | Sequence[str | RelevanceEstimator] | None = None,
+        relevance_combination: str = "mean",
+        relevance_share: float = 1.0,
+        relevance_use: str = "subspaces",
+        quantizer: str | Quantizer | None = None,
+        penalty: str | Penalty | None = None,
+        aggregation: str | AggregationRule | None = None,
+        smoothing: float | None = None,
+        bootstrap: bool | None = None,
+        n_epochs: int | None = None,
+        step_size: tuple[float, float] | None = None,
+        sigma: tuple[float, float] | None = None,
+        keep_epochs: bool | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.max_features = max_features
         self.grid = grid
-        self.quantizer = quantizer
         self.ncl_strength = ncl_strength
+        self.solver = solver
+        self.relevance = relevance
+        self.relevance_combination = relevance_combination
+        self.relevance_share = relevance_share
+        self.relevance_use = relevance_use
+        self.quantizer = quantizer
         self.penalty = penalty
         self.aggregation = aggregation
-        self.relevance = relevance
+        self.smoothing = smoothing
         self.bootstrap = bootstrap
         self.n_epochs = n_epochs
-        self.solver = solver
+        self.step_size = step_size
+        self.sigma = sigma
+        self.keep_epochs = keep_epochs
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """`sample_weight` scales each row's learning rate; the heaviest row gets the full rate."""
-        rows, target = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        self._check_parameters()
-        weights = _relative_weights(sample_weight, len(rows))
-        features = StandardScaler().fit(rows)
-        targets = StandardScaler().fit(target[:, None])
-        standard_rows = standardise(rows, features.mean_, features.scale_)
-        standard_target = (target - targets.mean_) / targets.scale_
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        X_unlabelled: ArrayLike | None = None,
+    ) -> Self:
+        """Online, `sample_weight` scales a row's learning rate; the heaviest gets the full rate.
 
-        data = self._member_data(standard_rows, standard_target, weights)
-        codebooks = resolve("quantizer", self.quantizer).quantize(data, self.grid, self.n_epochs)
-        penalty = resolve("penalty", self.penalty)
-        levels, slopes = train_online(
-            data, standard_target, codebooks, penalty, self.ncl_strength, self.n_epochs
-        )
-        unweighted = MapEnsemble(
-            features.mean_,
-            features.scale_,
-            targets.mean_,
-            targets.scale_,
-            data.subspaces,
-            codebooks.kernel_arrays(data)[0],
-            levels,
-            slopes,
-            np.full(self.n_estimators, 1 / self.n_estimators, np.float32),
-        )
-        rule = resolve("aggregation rule", self.aggregation)
-        member_weights = rule.member_weights(MemberDiagnostics(unweighted, rows, target))
-        shares = _shares(member_weights, self.n_estimators, "the aggregation rule's weights")
-        self.ensemble_ = replace(unweighted, member_weights=shares.astype(np.float32))
-        return self
+        `X_unlabelled` are rows with no target. They help to place the online solver's prototypes.
+        """
+        rows, target, weights = self._training_rows(X, y, sample_weight, reset=True)
+        self.solver_ = self._checked_solver(X_unlabelled is not None)
+        self._random = generator(self.random_state)
+        self.in_bag_: Bools | None = None
+        scaling = (Scaling.robust if self.solver_ == "direct" else Scaling.standard)(rows, target)
+        scaling, self._draw_weights = self._with_relevance(scaling, rows, target)
+        if self.solver_ == "direct":
+            members = self._solve(scaling, rows, scaling.targets(target), weights)
+            self.ensemble_ = MapEnsemble(scaling, members)
+            return self
 
-    def _check_parameters(self) -> None:
-        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
-        check_scalar(self.n_epochs, "n_epochs", Integral, min_val=1)
-        check_scalar(self.ncl_strength, "ncl_strength", Real, min_val=0)
-        if np.shape(self.grid) != (2,) or min(self.grid) < 1 or np.prod(self.grid) > MOST_NODES:
-            raise InputError(f"grid is (rows, columns) of 1 to {MOST_NODES} nodes, not {self.grid}")
-        if self.solver != "online":
-            raise unknown_name("solver", self.solver, ["online"])
-
-    def _subspace_size(self, n_features: int) -> int:
-        if self.max_features is None:
-            return min((n_features + 1) // 2, 25)
-        if isinstance(self.max_features, Integral):
-            return min(
-                check_scalar(self.max_features, "max_features", Integral, min_val=1), n_features
+        n_members, n_epochs = self._online("n_estimators"), self._online("n_epochs")
+        n_usable = np.count_nonzero(self._draw_weights)
+        n_dims = self._subspace_size(n_usable) or min((n_usable + 1) // 2, 25)
+        subspaces = draw_subspaces(self._random, n_members, n_dims, self._draw_weights)
+        data = placing = self._member_data(scaling.rows(rows), subspaces, weights)
+        if X_unlabelled is not None:
+            extra = scaling.rows(self._rows(X_unlabelled))
+            rates = self._member_data(extra, subspaces, np.full(len(extra), weights.mean())).rates
+            placing = replace(
+                data, X=np.vstack([data.X, extra]), rates=np.hstack([data.rates, rates])
             )
+        quantizer = resolve("quantizer", self._online("quantizer"))
+        codebooks = quantizer.quantize(placing, checked_grid(self._online("grid")), n_epochs)
+        self._maps = OnlineMaps.untrained(data, codebooks)
+        self.epochs_: list[MapEnsemble] = []
+        schedules = (decay(*self._online(name), n_epochs) for name in ("step_size", "sigma"))  # type: ignore[call-arg]
+        return self._descend(scaling, data, rows, target, *schedules)
+
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """The first call is `fit`, and fixes the scaling and the online solver's prototypes.
+
+        Later calls run one epoch at the last step size and σ, or solve for more members.
+        """
+        if not hasattr(self, "ensemble_"):
+            return self.fit(X, y, sample_weight)
+        rows, target, weights = self._training_rows(X, y, sample_weight, reset=False)
+        scaling, members = self.ensemble_.scaling, self.ensemble_.members
+        if self.solver_ == "direct":
+            left = (target - self.ensemble_.predict(rows)) / scaling.target_scale
+            members = Members.join([members, self._solve(scaling, rows, left, weights)])
+            self.ensemble_ = MapEnsemble(scaling, members.as_mean())
+            return self
+        data = self._member_data(scaling.rows(rows), members.subspaces, weights)
+        last = (np.array(self._online(name)[1:], float) for name in ("step_size", "sigma"))
+        return self._descend(scaling, data, rows, target, *last)
+
+    def predict(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return self.ensemble_.predict(self._rows(X), self.n_jobs)
+
+    def diagnostics(self, X: ArrayLike, y: ArrayLike, *, training: bool = False) -> MemberDiagnostics:
+        """`training` says that these are the rows last fitted, so that their bags are known."""
+        check_is_fitted(self)
+        bags = self.in_bag_ if training else None
+        return MemberDiagnostics(self.ensemble_, self._rows(X), np.asarray(y, float), bags)
+
+    def feature_relevance(
+        self, X: ArrayLike, y: ArrayLike, estimator: object = "oob", *, training: bool = True
+    ) -> Floats:
+        """What each feature means to this fitted model, by "oob", "linear-map" or a plugin."""
+        judge = resolve("relevance estimator", estimator)
+        if not hasattr(judge, "model_relevance"):
+            raise InputError(f"the relevance estimator {estimator!r} works only before training")
+        return judge.model_relevance(self.diagnostics(X, y, training=training))
+
+    def _rows(self, X: ArrayLike) -> Floats:
+        return validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
+
+    def _training_rows(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool
+    ) -> tuple[Floats, Floats, Floats]:
+        rows, target = validate_data(
+            self, X, y, reset=reset, dtype=[np.float64, np.float32], y_numeric=True
+        )
+        refuse_huge(rows, target)
+        return rows, target.astype(float), relative_weights(sample_weight, len(rows))
+
+    def _online(self, name: str) -> Any:
+        value = getattr(self, name)
+        return (THESIS | ONLINE_ONLY)[name] if value is None else value
+
+    def _checked_solver(self, has_unlabelled: bool) -> str:
+        check_scalar(self._online("n_estimators"), "n_estimators", Integral, min_val=1)
+        check_scalar(self._online("n_epochs"), "n_epochs", Integral, min_val=1)
+        check_scalar(self._online("ncl_strength"), "ncl_strength", Real, min_val=0)
+        check_scalar(self._online("smoothing"), "smoothing", Real, min_val=0)
+        check_scalar(self.relevance_share, "relevance_share", Real, min_val=0, max_val=1)
+        if self.relevance_use not in RELEVANCE_USES:
+            raise unknown_name("relevance_use", self.relevance_use, RELEVANCE_USES)
+        if self.solver not in (solvers := ("auto", "direct", "online")):
+            raise unknown_name("solver", self.solver, solvers)
+        online = [name for name in ONLINE_ONLY if getattr(self, name) is not None]
+        online += ["X_unlabelled"] * has_unlabelled
+        online += ["relevance_use"] * (self.relevance_use != "subspaces")
+        online += ["ncl_strength above 1"] * int(self._online("ncl_strength") > 1)
+        if self.solver == "direct" and online:
+            raise InputError(f"{online[0]} needs solver='online'")
+        return "online" if online or self.solver == "online" else "direct"
+
+    def _subspace_size(self, n_features: int) -> int | None:
+        if self.max_features is None:
+            return None
+        if isinstance(self.max_features, Integral):
+            count = check_scalar(self.max_features, "max_features", Integral, min_val=1)
+            return min(count, n_features)
         share = check_scalar(self.max_features, "max_features", Real, min_val=0, max_val=1)
         return max(1, round(share * n_features))
 
-    def _member_data(self, X: Floats, y: Floats, weights: Floats) -> MemberData:
-        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        n_rows, n_features = X.shape
-        relevance: Floats = np.ones(n_features)
-        if self.relevance is not None:
-            estimate = resolve("relevance estimator", self.relevance).relevance(X, y)
-            relevance = _shares(estimate, n_features, "the relevance estimator's values")
-        subspaces = draw_subspaces(
-            random, self.n_estimators, self._subspace_size(n_features), relevance
+    def _with_relevance(self, scaling: Scaling, X: Floats, y: Floats) -> tuple[Scaling, Floats]:
+        """The scaling, and the weight of each feature in the draw of subspaces."""
+        if self.relevance is None:
+            return scaling, np.ones(X.shape[1])
+        relevance = prior_relevance(
+            self.relevance,
+            self.relevance_combination,
+            self.relevance_share,
+            scaling.rows(X).astype(float),
+            scaling.targets(y).astype(float),
         )
-        rates = np.tile(weights.astype(np.float32), (self.n_estimators, 1))
-        if self.bootstrap:
-            rates *= draw_bags(random, self.n_estimators, n_rows)
-        return MemberData(X, subspaces, rates, random, self.n_jobs)
+        kept, draw_weights = relevance > 0, np.ones(len(relevance))
+        if self.relevance_use != "scaling":
+            relevance = draw_weights = LEAST_DRAW_WEIGHT + (1 - LEAST_DRAW_WEIGHT) * relevance
+        if self.relevance_use != "subspaces":
+            scale = scaling.feature_scale / np.where(kept, relevance, 1)
+            scaling = replace(scaling, feature_scale=scale)
+        return scaling, draw_weights * kept
+
+    def _solve(self, scaling: Scaling, X: Floats, y: Floats, weights: Floats) -> Members:
+        order = self._random.permutation(np.flatnonzero(weights))
+        relevance = self._draw_weights / self._draw_weights.sum()
+        weights = weights[order] / weights[order].mean()
+        rows = Rows(scaling.columns(X)[:, order], y[order], weights, relevance)
+        settings = DirectSettings(
+            self.n_estimators,
+            None if self.grid is None else int(np.prod(checked_grid(self.grid))),
+            self._subspace_size(np.count_nonzero(relevance)),
+            self.ncl_strength,
+        )
+        members, self.ncl_strength_ = solve_directly(rows, settings, self._random, self.n_jobs)
+        return members
+
+    def _member_data(self, X: Floats, subspaces: Any, weights: Floats) -> MemberData:
+        rates = np.tile(weights.astype(np.float32), (len(subspaces), 1))
+        if self._online("bootstrap"):
+            rates *= draw_bags(self._random, *rates.shape)
+        return MemberData(X, subspaces, rates, self._random, self.n_jobs)
+
+    def _descend(
+        self, scaling: Scaling, data: MemberData, X: Floats, y: Floats, *schedules: Floats
+    ) -> Self:
+        self.ncl_strength_ = self._online("ncl_strength")
+        penalty, smoothing = resolve("penalty", self._online("penalty")), self._online("smoothing")
+        both = np.array(schedules)
+        for step_sizes, sigmas in both.T[..., None] if self.keep_epochs else [both]:
+            self._maps = self._maps.trained(
+                data, scaling.targets(y), penalty, self.ncl_strength_, step_sizes, sigmas
+            )
+            unweighted = MapEnsemble(scaling, self._maps.smoothed(smoothing))
+            if self.keep_epochs:
+                self.epochs_.append(unweighted)
+        self.in_bag_ = data.rates > 0 if self._online("bootstrap") else None
+        choice = self._online("aggregation")
+        weights = resolve("aggregation rule", choice).member_weights(
+            MemberDiagnostics(unweighted, X, y, self.in_bag_)
+        )
+        weights = shares(weights, len(data.rates), f"the weights of the rule {choice!r}")
+        self.ensemble_ = MapEnsemble(scaling, unweighted.members.weighted(weights))
+        return self
 
 
-class LocalLinearMap(_MapRegressor):
-    """One map on all rows and features. Its parameters are those of `LerrancoRegressor`."""
+class LocalLinearMap(LerrancoRegressor):
+    """One map on all rows and features, trained online. See `LerrancoRegressor`."""
 
     def __init__(
         self,
         grid: tuple[int, int] = (2, 5),
         *,
         quantizer: str | Quantizer = "som",
+        relevance: str | RelevanceEstimator | Sequence[str | RelevanceEstimator] | None = None,
+        relevance_combination: str = "mean",
+        relevance_share: float = 1.0,
+        smoothing: float = 0.0,
         n_epochs: int = 40,
+        step_size: tuple[float, float] = (0.3, 0.01),
+        sigma: tuple[float, float] = (2.0, 0.4),
+        keep_epochs: bool = False,
         random_state: Any = None,
     ) -> None:
-        self.grid = grid
-        self.quantizer = quantizer
-        self.n_epochs = n_epochs
-        self.random_state = random_state
-
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        rows, target = validate_data(self, X, y, y_numeric=True)
-        alone = LerrancoRegressor(
-            1, max_features=1.0, ncl_strength=0.0, bootstrap=False, **self.get_params(deep=False)
+        super().__init__(
+            1,
+            max_features=1.0,
+            grid=grid,
+            ncl_strength=0.0,
+            solver="online",
+            relevance=relevance,
+            relevance_combination=relevance_combination,
+            relevance_share=relevance_share,
+            relevance_use="scaling",
+            quantizer=quantizer,
+            smoothing=smoothing,
+            bootstrap=False,
+            n_epochs=n_epochs,
+            step_size=step_size,
+            sigma=sigma,
+            keep_epochs=keep_epochs,
+            random_state=random_state,
         )
-        self.ensemble_ = alone.fit(rows, target, sample_weight).ensemble_
-        return self
-
-
-def _relative_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
-    if sample_weight is None:
-        return np.ones(n_rows)
-    weights = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
-    if not weights.any():
-        raise InputError("sample_weight is zero for every row")
-    shares = _shares(weights, n_rows, "sample_weight")
-    return shares / shares.max()
-
-
-def _shares(values: ArrayLike, length: int, what: str) -> Floats:
-    """Scales to a sum of 1. Values that are all zero count alike."""
-    array = np.asarray(values, float)
-    if array.shape != (length,) or not np.isfinite(array).all() or array.min() < 0:
-        raise InputError(f"{what} must be {length} finite numbers of at least 0")
-    return array / array.sum() if array.any() else np.full(length, 1 / length)

@@ -1,15 +1,15 @@
-"""What a quantizer gets and gives, and the self-organising map that others can build on."""
+"""What a quantizer gets and gives, and the training rules that quantizers build on."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._core import maps
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
 from ..threads import chunks, thread_count, thread_map
 
-WIDEST_VECTOR = 16
+UNCONNECTED = 255
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,21 @@ class MemberData:
     def shuffles(self, n_epochs: int) -> Ints:
         """The order of the rows in each epoch."""
         rows = np.tile(np.arange(len(self.X), dtype=np.int32), (n_epochs, 1))
-        return self.random.permuted(rows, axis=1)
+        return self.random.permuted(rows, axis=1, out=rows)
+
+    def random_rows(self, n_rows: int) -> Floats:
+        """For each member, rows in its subspace; distinct ones while they last."""
+        draws = [
+            self.random.choice(len(self.X), n_rows, replace=n_rows > len(self.X))
+            for _ in self.subspaces
+        ]
+        return self.X[np.array(draws)[:, :, None], self.subspaces[:, None, :]]
 
     def member_groups(self) -> list[slice]:
         """One group for each thread, in whole vectors."""
         n_members = len(self.subspaces)
-        vectors_each = -(-n_members // (WIDEST_VECTOR * thread_count(self.n_jobs)))
-        return chunks(n_members, vectors_each * WIDEST_VECTOR)
+        vectors_each = -(-n_members // (maps.GROUP * thread_count(self.n_jobs)))
+        return chunks(n_members, vectors_each * maps.GROUP)
 
 
 @dataclass(frozen=True)
@@ -47,33 +55,76 @@ class Codebooks:
         shape = np.shape(self.prototypes)
         if shape[::2] != (members, dims) or len(shape) != 3 or not shape[1]:
             raise InputError(f"prototypes have shape {shape}, not ({members}, nodes, {dims})")
-        steps = np.broadcast_to(np.clip(self.steps, 0, 255), (members, shape[1], shape[1]))
+        steps = np.clip(self.steps, 0, UNCONNECTED)
+        steps = np.broadcast_to(steps, (members, shape[1], shape[1]))
         return np.ascontiguousarray(self.prototypes, np.float32), steps.astype(np.uint8, order="C")
 
 
 def decay(first: float, last: float, n_epochs: int) -> Floats:
     """Equation 2.3 of the thesis: one value for each epoch, falling exponentially."""
+    if min(first, last) <= 0:
+        raise InputError(f"a step size or width must be above 0, not {min(first, last)}")
     return first * (last / first) ** (np.arange(n_epochs) / n_epochs)
 
 
-def train_som(data: MemberData, start: Codebooks, step_sizes: Floats, sigmas: Floats) -> Codebooks:
-    """Kohonen's online rule on any neighbourhood, with one step size and σ for each epoch."""
-    if len(step_sizes) != len(sigmas):
-        raise InputError("there must be as many step sizes as sigmas")
-    prototypes, steps = start.kernel_arrays(data)
-    orders = data.shuffles(len(sigmas))
+def grid_steps(grid: tuple[int, int]) -> tuple[Ints, Ints]:
+    """Each node's position, the longer side first, and the Manhattan distances between them."""
+    positions = np.indices(sorted(grid, reverse=True)).reshape(2, -1).T
+    return positions, np.abs(positions[:, None] - positions).sum(axis=2)
 
-    def train(group: slice) -> Floats:
-        return maps.train_som(
-            data.X,
-            data.subspaces[group],
-            data.rates[group],
-            prototypes[group],
-            steps[group],
-            orders,
-            step_sizes,
-            sigmas,
+
+def principal_axes(covariances: Floats) -> Floats:
+    """Shape (..., 2, dims): the first two components, each one standard deviation long."""
+    variances, vectors = np.linalg.eigh(covariances)
+    axes = np.swapaxes(vectors * np.sqrt(np.maximum(variances, 0))[..., None, :], -1, -2)
+    axes = np.concatenate([axes[..., ::-1, :], 0 * axes], axis=-2)[..., :2, :]
+    # LAPACK may return a vector or its negative.
+    largest = np.take_along_axis(axes, np.abs(axes).argmax(axis=-1, keepdims=True), axis=-1)
+    return axes * np.sign(largest)
+
+
+def train_prototypes(
+    rule: str,
+    data: MemberData,
+    start: Codebooks,
+    step_sizes: Floats,
+    widths: Floats | None = None,
+    *,
+    exponent: float = 2.0,
+    growth: tuple[float, int, int, float, float] | None = None,
+) -> Codebooks:
+    """Trains every member's prototypes, with one step size and width for each epoch.
+
+    Args:
+        rule: "som", "neural-gas", "growing-neural-gas", "fuzzy-c-means" or "mlsim".
+        widths: A node r steps from the winner, or of rank r, is pulled by exp(-r / width).
+        exponent: The fuzziness, or MLSIM's p.
+        growth: For the growing gas: the neighbours' share of a step, the rows between two
+            insertions, the oldest edge, and the decay of errors at an insertion and at each row.
+    """
+    prototypes, steps = start.kernel_arrays(data)
+    widths = np.ones(len(step_sizes)) if widths is None else widths
+    if len(step_sizes) != len(widths):
+        raise InputError("there must be as many step sizes as widths")
+    if (rule == "growing-neural-gas") != bool(growth):
+        raise InputError("growth settings belong to a growing gas, and it needs them")
+    if growth and (prototypes.shape[1] < 2 or min(growth[1:3]) < 1 or not 0 <= growth[4] < 1):
+        raise InputError("a growing gas needs 2 nodes, an interval and age of 1, a decay below 1")
+    orders = data.shuffles(len(widths))
+
+    def train(group: slice) -> tuple[Floats, Bools | None]:
+        own = data.subspaces[group], data.rates[group], prototypes[group], steps[group]
+        return maps.train_prototypes(
+            rule, data.X, *own, orders, step_sizes, widths, exponent, growth
         )
 
-    groups = thread_map(train, data.member_groups(), data.n_jobs)
-    return Codebooks(np.concatenate(list(groups)), start.steps)
+    trained, edges = zip(*thread_map(train, data.member_groups(), data.n_jobs), strict=True)
+    if not growth:
+        return Codebooks(np.concatenate(trained), start.steps)
+    # Nodes outside a member's graph go last, as copies of its first, so that they never win.
+    in_graph = np.concatenate(edges).any(axis=2)
+    order = np.argsort(~in_graph, axis=1, kind="stable")[:, : in_graph.sum(axis=1).max()]
+    member = np.arange(len(order))[:, None]
+    order = np.where(in_graph[member, order], order, order[:, :1])
+    alone = UNCONNECTED * (1 - np.eye(order.shape[1], dtype=int))
+    return Codebooks(np.concatenate(trained)[member, order], alone)

@@ -11,19 +11,18 @@ from ..arrays import Bools, Floats, Ints
 def draw_bags(random: np.random.Generator, n_members: int, n_rows: int) -> Bools:
     """Which rows each member's bootstrap holds, however often."""
     in_bag = np.zeros((n_members, n_rows), bool)
-    for bag in in_bag:
-        bag[random.integers(n_rows, size=n_rows)] = True
+    np.put_along_axis(in_bag, random.integers(n_rows, size=in_bag.shape, dtype=np.int32), True, 1)
     return in_bag
 
 
 def draw_subspaces(
     random: np.random.Generator, n_members: int, n_dims: int, relevance: Floats
 ) -> Ints:
-    """Columns for each member, drawn without replacement in proportion to their relevance."""
+    """Columns for each member in the order drawn: without replacement, by their relevance."""
     # The first to ring of exponential clocks are such a draw (Efraimidis and Spirakis).
     rates = np.maximum(relevance, 1e-12 * (relevance.max() or 1))
     times = random.exponential(size=(n_members, len(relevance))) / rates
-    return np.sort(np.argsort(times, axis=1)[:, :n_dims], axis=1).astype(np.int32)
+    return np.argsort(times, axis=1)[:, :n_dims].astype(np.int32, order="C")
 
 
 def grouped_folds(groups: NDArray[Any], n_folds: int, seed: int = 0) -> Ints:
