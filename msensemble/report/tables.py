@@ -1,26 +1,105 @@
-"""Writes tables as tab-separated text that stays text in a spreadsheet."""
+"""Tables as tab-separated text that stays text in a spreadsheet."""
 
 import re
+from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
 
-# A spreadsheet would run a cell that starts like this. An apostrophe before it marks it as text.
-_FORMULA = re.compile(r"^(?='*[=+\-@\t\r])")
-_MASS_COLUMNS = ("mz", "observed_mz")
+from ..errors import InputError
+from ..files import PathLike, naming
+from ..threads import chunks
+
+ROWS_PER_WRITE = 20_000
+
+# A spreadsheet runs a cell that starts like this, and it may drop blanks and quotes first or start
+# a new cell inside quotes. An apostrophe marks what follows it as text.
+_CELL_START = r"(?<![^\t\r\n])"
+_FORMULA = r"""(?=(?:['"]|[^\S\t\r\n])*[=+\-@\t\r\n])"""
+_NEEDS_APOSTROPHE = re.compile(_CELL_START + _FORMULA)
+_ADDED_APOSTROPHE = re.compile(f"{_CELL_START}'{_FORMULA}")
+_NEEDS_QUOTES = '"\t\r\n'
+
+# These stay text when read, though a cell may look like "007" or "NA".
+_TEXT_COLUMNS = ("spectrum", "protein", "description", "group", "sequence", "modifications")
+_TEXT_COLUMNS += ("status", "calibration", "message", "file", "native_id")
 
 
-def write_table(table: pd.DataFrame, target: Path | IO[str], header: bool = True) -> None:
-    """Masses get five decimals, other numbers six digits."""
-    formatted = table.assign(**{name: _formatted(table[name]) for name in table})
-    formatted.to_csv(target, sep="\t", index=False, header=header, lineterminator="\n")
+def defuse(text: str) -> str:
+    """Keeps a spreadsheet from running the text."""
+    return _NEEDS_APOSTROPHE.sub("'", text)
 
 
-def _formatted(column: pd.Series) -> pd.Series | list[str]:
-    if column.dtype.kind == "f":
-        layout = "%.5f" if column.name in _MASS_COLUMNS else "%.6g"
-        return [layout % value if value == value else "" for value in column.tolist()]
-    if column.dtype.kind in "iub" or not any(map(_FORMULA.match, column.dropna().unique())):
-        return column
-    return column.str.replace(_FORMULA, "'", regex=True)
+def write_table(
+    table: pd.DataFrame, target: Path | IO[str], header: bool = True, exact: bool = False
+) -> None:
+    """Masses get five decimals and other numbers six digits, or all digits if `exact`."""
+    if isinstance(target, Path):
+        with target.open("w", encoding="utf-8", errors="replace", newline="") as stream:
+            write_table(table, stream, header, exact)
+        return
+    if header:
+        target.write("\t".join(_escaped([str(name) for name in table])) + "\n")
+    target.writelines(format_rows(table, _escaped, exact=exact))
+
+
+def read_table(path: PathLike) -> pd.DataFrame:
+    """A table that `write_table` wrote, with its text as it was before."""
+    with naming(path):
+        try:
+            table = pd.read_csv(
+                path,
+                sep="\t",
+                dtype=dict.fromkeys(_TEXT_COLUMNS, str),
+                keep_default_na=False,
+                na_values=[""],
+                float_precision="round_trip",
+            )
+        except ValueError as error:
+            raise InputError(f"this is not a table ({error})") from None
+    for name in table:
+        if pd.api.types.is_string_dtype(table[name].dtype):
+            table[name] = table[name].fillna("").str.replace(_ADDED_APOSTROPHE, "", regex=True)
+    return table.rename(columns=lambda name: _ADDED_APOSTROPHE.sub("", name))
+
+
+def format_rows(
+    table: pd.DataFrame,
+    escape: Callable[[list[str]], list[str]],
+    missing: str = "",
+    exact: bool = False,
+) -> Iterator[str]:
+    """Blocks of lines. One % for a whole block is much quicker than one for each cell."""
+
+    def layout_and_cells(column: pd.Series) -> tuple[str, list[Any]]:
+        if column.dtype.kind not in "fiub":
+            return "%s", escape(list(map(str, column.to_numpy(object, na_value=missing).tolist())))
+        layout = "%s"
+        if column.dtype.kind == "f" and not exact:
+            layout = "%.5f" if str(column.name).endswith("mz") else "%.6g"
+        if not column.hasnans:
+            return layout, column.tolist()
+        values = column.to_numpy(object, na_value=None).tolist()
+        return "%s", [missing if value is None else layout % value for value in values]
+
+    for rows in chunks(len(table), ROWS_PER_WRITE):
+        block = table.iloc[rows]
+        layouts, columns = zip(*(layout_and_cells(c) for _, c in block.items()), strict=True)
+        cells = tuple(chain.from_iterable(zip(*columns, strict=True)))
+        yield ("\t".join(layouts) + "\n") * len(block) % cells
+
+
+def _escaped(texts: list[str]) -> list[str]:
+    together = "".join(texts)
+    if not any(mark in together for mark in "=+-@" + _NEEDS_QUOTES):
+        return texts
+    escaped = {text: _quoted(defuse(text)) for text in set(texts)}
+    return [escaped[text] for text in texts]
+
+
+def _quoted(text: str) -> str:
+    if any(mark in text for mark in _NEEDS_QUOTES):
+        return '"' + text.replace('"', '""') + '"'
+    return text

@@ -1,0 +1,92 @@
+"""What mzTab and idXML both hold: identified proteins, their matches, and modification sites."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..peptides.chemistry import Modification, find_modification
+from ..peptides.digestion import count_sites
+from ..peptides.notation import parse_forms
+from ..peptides.sequences import Peptides, join_sequences
+from ..search.results import Identification
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A modification sits on `count` of the positions; a mass cannot tell on which."""
+
+    modification: Modification
+    positions: list[int]  # from 1; 0 and length + 1 are the termini
+    count: int
+
+
+def one_line(text: str) -> str:
+    """Neither format can hold control characters."""
+    return _CONTROL.sub(" ", text).strip()
+
+
+def identified_proteins(result: Identification) -> pd.DataFrame:
+    """Each protein once, with its best hit."""
+    hits = result.proteins[result.proteins.identified]
+    return hits.sort_values("expect", kind="stable").drop_duplicates("protein")
+
+
+def spectrum_sources(result: Identification) -> pd.DataFrame:
+    """Each spectrum's file, the number of that file from 1, and its reference within it."""
+    sources = result.spectra.reindex(columns=["spectrum", "file", "native_id"], fill_value="")
+    by_file = sources.groupby("file", sort=False)
+    is_usable = sources.native_id.str.fullmatch(r"\w+=[\w .=-]+")
+    return sources.assign(
+        run=by_file.ngroup() + 1,
+        reference=sources.native_id.where(is_usable, "index=" + by_file.cumcount().astype(str)),
+    )
+
+
+def identified_matches(result: Identification) -> pd.DataFrame:
+    """The matched peptides, with their hit's figures, source, neighbours and placements."""
+    hits = result.proteins.loc[result.proteins.identified]
+    matches = (
+        result.peptides[result.peptides.matched & result.peptides.identified]
+        .merge(hits[["spectrum", "component", "expect", "q_value"]])
+        .merge(spectrum_sources(result)[["spectrum", "run", "reference"]])
+    )
+    residues, borders = join_sequences(list(result.sequences.values()))
+    offset = borders[pd.Index(list(result.sequences)).get_indexer(matches.protein)]
+    peptides = Peptides(
+        residues,
+        offset + matches.start.to_numpy(np.int64),
+        offset + matches.end.to_numpy(np.int64) + 1,
+        parse_forms(matches.sequence, matches.modifications).modifications,
+    )
+    return matches.assign(
+        pre=[chr(letter or ord("-")) for letter in residues[peptides.starts - 1].tolist()],
+        post=[chr(letter or ord("-")) for letter in residues[peptides.ends].tolist()],
+        calibrated_mz=matches.mz * (1 + 1e-6 * matches.error_ppm),
+        placements=pd.Series(_placements(peptides, result.settings.fixed), dtype=object),
+    )
+
+
+def _placements(peptides: Peptides, fixed: tuple[str, ...]) -> list[list[Placement]]:
+    """A fixed modification gets the sites that the variable ones leave."""
+    variable = {find_modification(name): n for name, n in peptides.modifications.items()}
+    counts = list(variable.items())
+    for modification in map(find_modification, fixed):
+        taken = sum(n for other, n in variable.items() if other.site == modification.site)
+        counts.append((modification, count_sites(peptides, modification) - taken))
+
+    sequences = peptides.sequences()
+    placements: list[list[Placement]] = [[] for _ in sequences]
+    for modification, count in counts:
+        for row in np.flatnonzero(count > 0).tolist():
+            positions = _positions(sequences[row], modification.site)
+            placements[row].append(Placement(modification, positions, int(count[row])))
+    return placements
+
+
+def _positions(sequence: str, site: str) -> list[int]:
+    termini = {"N-term": [0], "C-term": [len(sequence) + 1]}
+    return termini.get(site) or [at for at, letter in enumerate(sequence, 1) if letter == site]

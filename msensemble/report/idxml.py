@@ -1,0 +1,96 @@
+"""results.idXML, for OpenMS tools."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyopenms
+
+from ..search.results import Identification
+from .exchange import Placement, identified_matches, identified_proteins, one_line
+
+RUN = "msensemble"
+
+
+def write_idxml(result: Identification, path: Path) -> None:
+    matches = pyopenms.PeptideIdentificationList()
+    for match in identified_matches(result).itertuples():
+        matches.append(_peptide_identification(match))
+    pyopenms.IdXMLFile().store(str(path), [_protein_identification(result)], matches)
+
+
+def _scored_by_expect(identification: Any) -> Any:
+    identification.setIdentifier(RUN)
+    identification.setScoreType("expect")
+    identification.setHigherScoreBetter(False)
+    return identification
+
+
+def _protein_identification(result: Identification) -> Any:
+    settings, search = result.settings, pyopenms.SearchParameters()
+    search.db = one_line("; ".join(settings.fasta))
+    search.charges = "1"
+    search.digestion_enzyme = pyopenms.ProteaseDB().getEnzyme(settings.enzyme)
+    search.missed_cleavages = settings.missed_cleavages
+    search.fixed_modifications = list(settings.fixed)
+    search.variable_modifications = list(settings.variable)
+    if settings.average_masses:
+        search.mass_type = pyopenms.ProteinIdentification.PeakMassType.AVERAGE
+
+    run = _scored_by_expect(pyopenms.ProteinIdentification())
+    run.setSearchEngine("msensemble")
+    run.setSearchEngineVersion(version("msensemble"))
+    run.setDateTime(pyopenms.DateTime.now())
+    run.setSearchParameters(search)
+    for protein in identified_proteins(result).itertuples():
+        hit = pyopenms.ProteinHit()
+        hit.setAccession(one_line(protein.protein))
+        hit.setDescription(one_line(protein.description))
+        hit.setSequence(result.sequences[protein.protein])
+        hit.setScore(protein.expect)
+        hit.setCoverage(100 * protein.coverage)
+        hit.setMetaValue("q_value", protein.q_value)
+        run.insertHit(hit)
+    return run
+
+
+def _peptide_identification(match: Any) -> Any:
+    evidence = pyopenms.PeptideEvidence()
+    evidence.setProteinAccession(one_line(match.protein))
+    evidence.setStart(match.start - 1)
+    evidence.setEnd(match.end - 1)
+    evidence.setAABefore(match.pre.replace("-", "["))
+    evidence.setAAAfter(match.post.replace("-", "]"))
+
+    hit = pyopenms.PeptideHit()
+    hit.setSequence(_modified(match.sequence, match.placements))
+    hit.setCharge(1)
+    hit.setScore(match.expect)
+    hit.setPeptideEvidences([evidence])
+    for name in ("calibrated_mz", "intensity", "predicted_log_intensity"):
+        if np.isfinite(value := getattr(match, name)):
+            hit.setMetaValue(name, float(value))
+
+    identification = _scored_by_expect(pyopenms.PeptideIdentification())
+    identification.setMZ(match.observed_mz)
+    identification.setMetaValue("spectrum", one_line(match.spectrum))
+    identification.setMetaValue("spectrum_reference", match.reference)
+    identification.setHits([hit])
+    return identification
+
+
+def _modified(sequence: str, placements: list[Placement]) -> Any:
+    """An `AASequence` cannot leave a site open, so each modification takes the first free ones."""
+    peptide, taken = pyopenms.AASequence.fromString(sequence), set[int]()
+    for placement in placements:
+        name = placement.modification.name
+        for position in sorted(set(placement.positions) - taken)[: placement.count]:
+            taken.add(position)
+            if position == 0:
+                peptide.setNTerminalModification(name)
+            elif position > len(sequence):
+                peptide.setCTerminalModification(name)
+            else:
+                peptide.setModification(position - 1, name)
+    return peptide

@@ -1,0 +1,151 @@
+"""results.mzTab: mzTab 1.0.0 of type Identification, in Summary mode."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..peptides.chemistry import Modification, find_modification
+from ..search.results import Identification
+from ..search.settings import Settings
+from .exchange import Placement, identified_matches, identified_proteins, one_line, spectrum_sources
+from .tables import defuse, format_rows
+
+NULL = "null"
+EXPECT = "[MS, MS:1001192, Expect value, ]"
+Q_VALUE = "[MS, MS:1001869, protein-level q-value, ]"
+NONE_SEARCHED = {
+    "fixed": "[MS, MS:1002453, No fixed modifications searched, ]",
+    "variable": "[MS, MS:1002454, No variable modifications searched, ]",
+}
+UNIMOD_POSITIONS = {
+    "anywhere": "Anywhere",
+    "N-term": "Any N-term",
+    "C-term": "Any C-term",
+    "protein N-term": "Protein N-term",
+    "protein C-term": "Protein C-term",
+}
+
+
+def write_mztab(result: Identification, path: Path) -> None:
+    software = f"[MS, MS:1001456, analysis software, msensemble {version('msensemble')}]"
+    search = {
+        "database": _text("; ".join(Path(name).name for name in result.settings.fasta)),
+        "database_version": NULL,
+        "search_engine": software,
+    }
+    sections = {
+        ("PRH", "PRT"): _proteins(identified_proteins(result), search),
+        ("PSH", "PSM"): _matches(identified_matches(result), search),
+    }
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        stream.writelines(f"MTD\t{key}\t{value}\n" for key, value in _metadata(result, software))
+        for (header, prefix), table in sections.items():
+            if len(table):
+                table.insert(0, header, prefix)
+                stream.write("\n" + "\t".join(table) + "\n")
+                stream.writelines(format_rows(table, escape=list, missing=NULL))
+
+
+def _text(text: str) -> str:
+    """mzTab has no quoting, and a spreadsheet would read on to the end of an opening quote."""
+    safe = defuse(one_line(text))
+    return f"'{safe}" if safe.startswith('"') or safe.lower() == NULL else safe or NULL
+
+
+def _texts(column: pd.Series) -> pd.Series:
+    return column.map({text: _text(text) for text in column.unique()})
+
+
+def _metadata(result: Identification, software: str) -> Iterator[tuple[str, str]]:
+    settings = result.settings
+    yield "mzTab-version", "1.0.0"
+    yield "mzTab-mode", "Summary"
+    yield "mzTab-type", "Identification"
+    yield "description", "Peptide mass fingerprinting. A PSM is a peak, scored as its protein is."
+    yield "software[1]", software
+    for number, name in enumerate(["scorer", "enzyme", "missed_cleavages"], 1):
+        yield f"software[1]-setting[{number}]", _text(f"{name} = {getattr(settings, name)}")
+    yield "protein_search_engine_score[1]", EXPECT
+    yield "protein_search_engine_score[2]", Q_VALUE
+    yield "psm_search_engine_score[1]", EXPECT
+    yield "false_discovery_rate", f"[MS, MS:1001214, protein-level global FDR, {settings.fdr:g}]"
+    yield from _searched_modifications(settings)
+    for number, file in enumerate(spectrum_sources(result).file.unique(), 1):
+        yield f"ms_run[{number}]-location", Path(file).absolute().as_uri() if file else NULL
+
+
+def _searched_modifications(settings: Settings) -> Iterator[tuple[str, str]]:
+    for kind, none in NONE_SEARCHED.items():
+        if not getattr(settings, kind):
+            yield f"{kind}_mod[1]", none
+        for number, modification in enumerate(map(find_modification, getattr(settings, kind)), 1):
+            key, accession = f"{kind}_mod[{number}]", _accession(modification)
+            title = f'"{modification.title}"' if "," in modification.title else modification.title
+            is_both = modification.residue not in ("X", modification.site)
+            yield key, f"[{accession.partition(':')[0]}, {accession}, {title}, ]"
+            yield f"{key}-site", modification.site + f" {modification.residue}" * is_both
+            yield f"{key}-position", UNIMOD_POSITIONS[modification.position]
+
+
+def _accession(modification: Modification) -> str:
+    return modification.accession.upper() or f"CHEMMOD:{modification.monoisotopic_shift:+.4f}"
+
+
+def _proteins(hits: pd.DataFrame, search: dict[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "accession": _texts(hits.protein),
+            "description": _texts(hits.description),
+            "taxid": NULL,
+            "species": NULL,
+            **search,
+            "best_search_engine_score[1]": hits.expect,
+            "best_search_engine_score[2]": hits.q_value,
+            "ambiguity_members": _texts(hits.group.str.replace(";", ",")),
+            "modifications": NULL,
+            "protein_coverage": hits.coverage,
+            "opt_global_best_spectrum": _texts(hits.spectrum),
+        }
+    )
+
+
+def _matches(matches: pd.DataFrame, search: dict[str, Any]) -> pd.DataFrame:
+    # A peptide that occurs twice in its protein is one PSM in two rows.
+    same_match = matches.groupby(["spectrum", "component", "sequence", "modifications"], sort=False)
+    references = zip(matches.run, matches.reference, strict=True)
+    return pd.DataFrame(
+        {
+            "sequence": matches.sequence,
+            "PSM_ID": same_match.ngroup() + 1,
+            "accession": _texts(matches.protein),
+            "unique": NULL,
+            **search,
+            "search_engine_score[1]": matches.expect,
+            "modifications": matches.placements.map(_modifications),
+            "retention_time": NULL,
+            "charge": 1,
+            "exp_mass_to_charge": np.char.mod("%.5f", matches.observed_mz),
+            "calc_mass_to_charge": np.char.mod("%.5f", matches.mz),
+            "spectra_ref": [f"ms_run[{run}]:{reference}" for run, reference in references],
+            **matches[["pre", "post", "start", "end"]],
+            "opt_global_spectrum": _texts(matches.spectrum),
+            "opt_global_calibrated_mz": matches.calibrated_mz,
+            "opt_global_intensity": matches.intensity,
+            "opt_global_predicted_log_intensity": matches.predicted_log_intensity,
+        }
+    )
+
+
+def _modifications(placements: list[Placement]) -> str:
+    """Such as "2-UNIMOD:4,5|9-UNIMOD:35", where the oxidation is on residue 5 or 9."""
+    entries = []
+    for placement in placements:
+        places = list(map(str, placement.positions))
+        if placement.count < len(places):
+            places = ["|".join(places)] * placement.count
+        entries += [f"{place}-{_accession(placement.modification)}" for place in places]
+    return ",".join(entries) or NULL
