@@ -2,33 +2,40 @@
 
 import ast
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+import os
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from importlib.metadata import entry_points
+from pathlib import Path, PureWindowsPath
+from types import ModuleType
 from typing import Any
 
 import pluggy
 
+from . import hookspecs
+from .contracts import ORIGIN, Guarded, PluginError, blaming, describe
 from .errors import InputError, unknown_name
-from .hookspecs import Hooks
+from .state import State
 
-HOOK_OF_KIND = {
-    "feature extractor": "msensemble_feature_extractors",
-    "learner": "msensemble_learners",
-    "quantizer": "msensemble_quantizers",
-    "penalty": "msensemble_penalties",
-    "aggregation rule": "msensemble_aggregation_rules",
-    "relevance estimator": "msensemble_relevance_estimators",
-    "scorer": "msensemble_scorers",
-    "spectrum reader": "msensemble_spectrum_readers",
-    "peak picker": "msensemble_peak_pickers",
+KINDS: dict[str, tuple[str, type]] = {
+    "feature extractor": ("msensemble_feature_extractors", hookspecs.FeatureExtractor),
+    "learner": ("msensemble_learners", hookspecs.Learner),
+    "quantizer": ("msensemble_quantizers", hookspecs.Quantizer),
+    "penalty": ("msensemble_penalties", hookspecs.Penalty),
+    "aggregation rule": ("msensemble_aggregation_rules", hookspecs.AggregationRule),
+    "relevance estimator": ("msensemble_relevance_estimators", hookspecs.RelevanceEstimator),
+    "scorer": ("msensemble_scorers", hookspecs.Scorer),
+    "spectrum reader": ("msensemble_spectrum_readers", hookspecs.SpectrumReader),
+    "peak picker": ("msensemble_peak_pickers", hookspecs.PeakPicker),
 }
+HOOK_OF_KIND = {kind: hook for kind, (hook, _) in KINDS.items()}
 
 
 @dataclass(frozen=True)
 class Offer:
-    """A named factory, and the plugin that it comes from."""
+    """A named factory, and the plugin that it comes from: a module's name, or a file's."""
 
     kind: str
     name: str
@@ -39,63 +46,195 @@ class Offer:
     def summary(self) -> str:
         return (self.factory.__doc__ or "").strip().partition("\n")[0]
 
+    @property
+    def is_built_in(self) -> bool:
+        return self.plugin.startswith("msensemble_plugins.")
+
+    def create(self, options: Mapping[str, Any], guarded: bool) -> Any:
+        try:
+            inspect.signature(self.factory).bind(**options)
+        except TypeError as error:
+            raise InputError(f"the {self.kind} '{self.name}' {error}") from None
+        culprit = f"the {self.kind} '{self.name}' of plugin {self.plugin}"
+        with blaming(culprit):
+            component = self.factory(**options)
+        origin = {"plugin": self.plugin, "options": repr(dict(options))}
+        return Guarded(component, KINDS[self.kind][1], culprit, origin) if guarded else component
+
 
 class Registry:
-    """The installed plugins. One that fails to load is noted in `failures` and stops no other."""
+    """The installed plugins. One that fails to load is noted in `failures` and stops no other.
 
-    def __init__(self) -> None:
+    `without` names installed plugins, which are then not even imported, or single components.
+    """
+
+    def __init__(self, without: Iterable[str] = ()) -> None:
+        self.without = {name.lower() for name in without}
         self.offers: list[Offer] = []
         self.failures: dict[str, str] = {}
+        self.added: dict[str, object] = {}  # the plugins that were registered, not installed
         self._manager = pluggy.PluginManager("msensemble")
-        self._manager.add_hookspecs(Hooks)
+        self._manager.add_hookspecs(hookspecs.Hooks)
+        known: set[str] = set()
         for entry_point in entry_points(group="msensemble"):
-            try:
-                self.register(entry_point.load(), entry_point.value)
-            except Exception as error:
-                self.failures[entry_point.value] = f"{type(error).__name__}: {error}"
+            names = {entry_point.name.lower(), entry_point.value.lower()}
+            known |= names
+            if names.isdisjoint(self.without):
+                try:
+                    self._add(entry_point.load(), entry_point.value)
+                except (Exception, SystemExit) as error:
+                    self.failures[entry_point.value] = _cause(error)
+        known |= {offer.name.lower() for offer in self.offers}
+        if strangers := self.without - known:
+            raise unknown_name("installed plugin", min(strangers), known)
+        self.offers = [offer for offer in self.offers if offer.name.lower() not in self.without]
 
     def register(self, plugin: object, name: str) -> None:
         """Adds all that a module or object offers or, if one of its hooks is faulty, nothing."""
-        self._manager.register(plugin, name)
-        try:
-            self._manager.check_pending()
-            self.offers += [
-                Offer(kind, component, name, factory)
-                for kind, hook in HOOK_OF_KIND.items()
-                for implementation in getattr(self._manager.hook, hook).get_hookimpls()
-                if implementation.plugin is plugin
-                for component, factory in implementation.function().items()
-            ]
-        except Exception:
-            self.unregister(name)
-            raise
+        self._add(plugin, name)
+        self.added[name] = plugin
 
     def unregister(self, name: str) -> None:
         self._manager.unregister(name=name)
+        self.added.pop(name, None)
         self.offers = [offer for offer in self.offers if offer.plugin != name]
+
+    def _add(self, plugin: object, name: str) -> None:
+        self._manager.register(plugin, name)
+        try:
+            self._manager.check_pending()
+            offers = [
+                offer
+                for kind, hook in HOOK_OF_KIND.items()
+                for implementation in getattr(self._manager.hook, hook).get_hookimpls()
+                if implementation.plugin is plugin
+                for offer in _offers(kind, name, implementation.function())
+            ]
+            if not self._manager.get_hookcallers(plugin):
+                raise PluginError("it has no function marked @hookimpl")
+            # Every reader is asked for its suffixes, whatever files are read.
+            for offer in offers:
+                if offer.kind == "spectrum reader" and not offer.is_built_in:
+                    list(offer.create({}, guarded=True).suffixes)
+        except BaseException:
+            self.unregister(name)
+            raise
+        self.offers += offers
 
     def names(self, kind: str) -> list[str]:
         return sorted({offer.name for offer in self.offers if offer.kind == kind})
 
-    def create(self, kind: str, name: str, /, **options: Any) -> Any:
-        offers = [o for o in self.offers if o.kind == kind and o.name.lower() == name.lower()]
+    def find(self, kind: str, name: str) -> Offer:
+        offers = self._matching(kind, name)
         if len(offers) > 1:
-            plugins = " and ".join(offer.plugin for offer in offers)
-            raise InputError(f"the {kind} '{name}' is offered by both {plugins}")
+            raise InputError(
+                f"the {kind} '{name}' is offered by both {offers[0].plugin} and "
+                f"{offers[1].plugin}; leave an installed one out with --no-plugin"
+            )
         if not offers:
-            broken = "".join(f"; plugin {p} failed to load ({e})" for p, e in self.failures.items())
-            raise InputError(f"{unknown_name(kind, name, self.names(kind))}{broken}")
-        try:
-            inspect.signature(offers[0].factory).bind(**options)
-        except TypeError as error:
-            raise InputError(f"the {kind} '{name}' {error}") from None
-        return offers[0].factory(**options)
+            raise InputError(f"{unknown_name(kind, name, self.names(kind))}{self._broken()}")
+        return offers[0]
+
+    def create(self, kind: str, name: str, /, **options: Any) -> Any:
+        """The built-ins need no guard: the tests hold them to their contracts."""
+        offer = self.find(kind, name)
+        return offer.create(options, guarded=not offer.is_built_in)
+
+    def restore(self, kind: str, name: str, state: State) -> Any:
+        """A component from a model file. The file names its plugin, but never loads it."""
+        values = dict(state.values)
+        origin = values.pop(ORIGIN, {"options": "{}"})
+        if "plugin" in origin and not self._matching(kind, name):
+            advice = _how_to_give(origin["plugin"])
+            raise InputError(f"it needs the {kind} '{name}' of {advice}{self._broken()}")
+        component = self.create(kind, name, **ast.literal_eval(origin["options"]))
+        component.set_state(replace(state, values=values))
+        return component
+
+    def plugin_files(self, required: Iterable[str] = ()) -> list[str]:
+        """The paths of the plugin files in use, if those of an earlier run are among them."""
+        for path in required:
+            if PureWindowsPath(path).name not in self.added:  # takes either separator
+                raise InputError(f"these settings need {_how_to_give(path)}")
+        return [str(p.__file__) for p in self.added.values() if isinstance(p, _PluginFile)]
+
+    def _matching(self, kind: str, name: str) -> list[Offer]:
+        return [o for o in self.offers if o.kind == kind and o.name.lower() == name.lower()]
+
+    def _broken(self) -> str:
+        return "".join(f"; plugin {p} failed to load ({e})" for p, e in self.failures.items())
 
 
-@cache
+def _offers(kind: str, plugin: str, factories: Any) -> list[Offer]:
+    if not isinstance(factories, Mapping) or not all(
+        isinstance(name, str) and callable(factory) for name, factory in factories.items()
+    ):
+        raise PluginError(f"{HOOK_OF_KIND[kind]} must return a dict of names and classes")
+    return [Offer(kind, name, plugin, factory) for name, factory in factories.items()]
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, InputError | pluggy.PluginValidationError):
+        return " ".join(str(error).split())
+    return describe(error)
+
+
+def _how_to_give(plugin: str) -> str:
+    if not plugin.lower().endswith(".py"):
+        return f"the plugin {plugin}; install its package, and do not switch it off"
+    return f"the plugin file {plugin}; if you trust it, give it with --plugin or use_plugins()"
+
+
+class _PluginFile(ModuleType):
+    """A module that was run from a file outside any package."""
+
+
+def _run_file(path: Path) -> _PluginFile:
+    module = _PluginFile(f"msensemble_plugin_{path.stem}")
+    module.__file__ = str(path.absolute())
+    sys.modules[module.__name__] = module  # dataclasses and pickle look for it there
+    exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
+    return module
+
+
+_current: Registry | None = None
+
+
 def plugin_registry() -> Registry:
     """This process's plugins, loaded at first use."""
-    return Registry()
+    return _current or _make_current(Registry())
+
+
+def _make_current(registry: Any) -> Any:
+    global _current
+    _current = registry
+    return registry
+
+
+def use_plugins(*files: str | os.PathLike[str], without: str | Iterable[str] = ()) -> ExitStack:
+    """Runs plugin files and switches installed plugins off, as --plugin and --no-plugin do.
+
+    That holds from now on or, in a `with` statement, until the end of the block.
+    """
+    names = [without] if isinstance(without, str) else list(without)
+    registry = Registry([*names, *(_current.without if _current else ())])
+    paths = list({Path(file).resolve(): Path(file) for file in files}.values())
+    for name, plugin in _current.added.items() if _current else ():
+        if name not in (path.name for path in paths):
+            registry.register(plugin, name)
+    for path in paths:
+        if not path.is_file() or path.suffix.lower() != ".py":
+            raise InputError(f"{path}: there is no such Python file")
+        if path.name in registry.added:
+            raise InputError(f"two plugin files are called {path.name}; rename one")
+        try:
+            registry.register(_run_file(path), path.name)
+        except (Exception, SystemExit) as error:
+            raise PluginError(f"plugin {path} failed to load ({_cause(error)})") from error
+    undo = ExitStack()
+    undo.callback(_make_current, _current)
+    _make_current(registry)
+    return undo
 
 
 def parse_choice(choice: str) -> tuple[str, dict[str, Any]]:

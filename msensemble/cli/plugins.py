@@ -1,16 +1,68 @@
+"""The plugins command, and the two options that every command gets."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import InputError
 from .common import say
+
+PLUGIN_OPTIONS = {
+    "plugin": Annotated[
+        list[Path] | None, typer.Option(help="Run a plugin file; repeatable.", metavar="FILE")
+    ],
+    "no_plugin": Annotated[
+        list[str] | None,
+        typer.Option("--no-plugin", help="Switch a plugin off; repeatable.", metavar="NAME"),
+    ],
+}
+
+
+def with_plugin_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --plugin and --no-plugin to a command, which sees neither."""
+    signature = inspect.signature(command, eval_str=True)
+    contexts = [p.name for p in signature.parameters.values() if p.annotation is typer.Context]
+
+    @wraps(command)
+    def run(plugin: list[Path] | None, no_plugin: list[str] | None, **arguments: Any) -> None:
+        from ..registry import plugin_registry, use_plugins
+
+        for context in contexts:
+            for name in PLUGIN_OPTIONS:
+                del arguments[context].params[name]
+        with use_plugins(*plugin or (), without=no_plugin or ()):
+            failures = plugin_registry().failures
+            try:
+                command(**arguments)
+            except InputError:
+                failures = {}  # an error is one line, and names a broken plugin that may matter
+                raise
+            finally:
+                for name, cause in failures.items():
+                    say(f"warning: plugin {name} failed to load ({cause})")
+
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
+        for name, option in PLUGIN_OPTIONS.items()
+    ]
+    parameters = [*signature.parameters.values(), *added]
+    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
 
 
 def plugins() -> None:
-    """List the installed plugins."""
-    from ..registry import HOOK_OF_KIND, plugin_registry
+    """List the plugins."""
+    from ..registry import KINDS, plugin_registry
 
-    registry = plugin_registry()
-    width = max((len(offer.name) for offer in registry.offers), default=0)
-    for kind in HOOK_OF_KIND:
+    offers = sorted(plugin_registry().offers, key=lambda offer: offer.name)
+    width = max((len(offer.name) for offer in offers), default=0)
+    for kind in KINDS:
         print(kind)
-        for offer in sorted((o for o in registry.offers if o.kind == kind), key=lambda o: o.name):
-            source = "" if offer.plugin.startswith("msensemble_plugins.") else f" [{offer.plugin}]"
+        for offer in (offer for offer in offers if offer.kind == kind):
+            source = "" if offer.is_built_in else f" [{offer.plugin}]"
             print(f"  {offer.name:{width}}  {offer.summary}{source}")
-    for plugin, cause in registry.failures.items():
-        say(f"warning: plugin {plugin} failed to load ({cause})")

@@ -1,32 +1,78 @@
-"""Writes the result of a search into a folder."""
+"""Writes the result of a search into a folder, and reads it back."""
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
+from ..errors import InputError
 from ..files import PathLike, refuse_overwriting, replacing
-from ..search.results import Identification
+from ..search.results import Identification, with_q_values
+from ..search.settings import Settings, read_run_file
 from .mztab import write_mztab
 from .page import write_page
-from .tables import write_table
+from .tables import read_table, write_table
+
+TABLE_FILES = {
+    "proteins": "proteins.tsv",
+    "peptides": "peptides.tsv",
+    "spectra": "spectra.tsv",
+    "peaks": "details/peaks.tsv",
+}
+SEQUENCES, TESTED, RUN = "details/sequences.tsv", "details/tested.tsv", "run.toml"
+IDXML = "results.idXML"
 
 
 def write_results(result: Identification, folder: PathLike, *, idxml: bool = False) -> None:
     """Every file is written in full before any takes the place of an earlier one."""
+    sequences = pd.DataFrame(result.sequences.items(), columns=["protein", "sequence"])
     writers: dict[str, Callable[[Path], object]] = {
-        "proteins.tsv": partial(write_table, result.proteins),
-        "peptides.tsv": partial(write_table, result.peptides),
-        "spectra.tsv": partial(write_table, result.spectra),
-        "run.toml": lambda path: path.write_text(result.settings.to_toml(), "utf-8"),
+        **{file: partial(write_table, getattr(result, name)) for name, file in TABLE_FILES.items()},
+        SEQUENCES: partial(write_table, sequences),
+        TESTED: partial(write_table, result.tests, exact=True),
+        RUN: lambda path: path.write_text(result.settings.to_toml(), "utf-8", "replace"),
         "report.html": partial(write_page, result),
         "results.mzTab": partial(write_mztab, result),
     }
-    if idxml:
+    if idxml or Path(folder, IDXML).exists():  # an earlier run's would pass for this one's
         from .idxml import write_idxml
 
-        writers["results.idXML"] = partial(write_idxml, result)
+        writers[IDXML] = partial(write_idxml, result)
     refuse_overwriting((Path(folder, name) for name in writers), result.inputs)
     with ExitStack() as pending:
         for name, write in writers.items():
             write(pending.enter_context(replacing(Path(folder, name))))
+
+
+def read_results(folder: PathLike) -> Identification:
+    """Numbers are as the tables round them, but for the expect values behind the q-values."""
+    files = [Path(folder, name) for name in (RUN, *TABLE_FILES.values(), SEQUENCES, TESTED)]
+    if absent := [file for file in files if not file.is_file()]:
+        name = absent[0].relative_to(folder).as_posix()
+        raise InputError(f"{folder}: this is not a folder that identify wrote; it has no {name}")
+    settings = Settings.from_options(read_run_file(files[0]))
+    proteins, peptides, spectra, peaks, sequences, tested = map(read_table, files[1:])
+    try:
+        _restore_expect(proteins, spectra, tested)
+        by_accession = dict(zip(sequences.protein, sequences.sequence, strict=True))
+        return with_q_values(
+            Identification(
+                proteins, peptides, spectra, peaks, by_accession, settings, Counter(), files
+            )
+        )
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{folder}: its tables were changed after identify wrote them") from error
+
+
+def _restore_expect(proteins: pd.DataFrame, spectra: pd.DataFrame, tested: pd.DataFrame) -> None:
+    """The inverse of `Identification.tests`, in place."""
+    expect = tested.set_index(["spectrum", "component"]).expect.astype(float)
+    best = proteins["rank"] == 1
+    listed = pd.MultiIndex.from_frame(proteins.loc[best, ["spectrum", "component"]])
+    proteins["expect"] = proteins.expect.astype(float)
+    proteins.loc[best, "expect"] = expect.loc[listed].to_numpy()
+    unlisted = expect[~expect.index.isin(listed)].droplevel("component")
+    spectra["next_expect"] = unlisted.reindex(spectra.spectrum).to_numpy()

@@ -23,8 +23,8 @@ _ADDED_APOSTROPHE = re.compile(f"{_CELL_START}'{_FORMULA}")
 _NEEDS_QUOTES = '"\t\r\n'
 
 # These stay text when read, though a cell may look like "007" or "NA".
-_TEXT_COLUMNS = ("spectrum", "protein", "description", "group", "sequence", "modifications")
-_TEXT_COLUMNS += ("status", "calibration", "message", "file", "native_id")
+_TEXT_COLUMNS = ["spectrum", "protein", "description", "group", "sequence", "modifications"]
+_TEXT_COLUMNS += ["status", "calibration", "message", "file", "native_id"]
 
 
 def defuse(text: str) -> str:
