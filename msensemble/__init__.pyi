@@ -28,6 +28,8 @@ from .peptides.predictor import PeakIntensityPredictor as PeakIntensityPredictor
 from .peptides.sequences import Peptides as Peptides
 from .peptides.sequences import letter_table as letter_table
 from .registry import plugin_registry as plugin_registry
+from .registry import use_plugins as use_plugins
+from .report.folder import read_results as read_results
 from .report.folder import write_results as write_results
 from .search.candidates import Candidates as Candidates
 from .search.pipeline import identify as identify

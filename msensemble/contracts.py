@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import ast
+import json
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .errors import InputError
 from .state import State
 
+if TYPE_CHECKING:
+    from .registry import Offer
+
 ORIGIN = "msensemble origin"  # the key in a saved state for the plugin's name and options
+_PROPERTIES = {"names", "suffixes", "uses_predictions"}
 
 
 class PluginError(InputError):
@@ -40,7 +46,7 @@ def describe(error: BaseException) -> str:
 
 
 @contextmanager
-def blaming(culprit: str) -> Iterator[None]:
+def blaming(culprit: Offer) -> Iterator[None]:
     """An `InputError` passes as it is: that is how a component refuses the user's input."""
     try:
         yield
@@ -53,41 +59,54 @@ def blaming(culprit: str) -> Iterator[None]:
 
 
 class Guarded:
-    """Stands in for a component, and checks what the methods of its Protocol give."""
+    """Stands in for a component, and checks what the members of its Protocol give."""
 
-    def __init__(self, component: Any, protocol: type, culprit: str, origin: dict[str, str]) -> None:
-        members = {name for name in dir(protocol) if not name.startswith("_")}
-        if absent := sorted(members - set(dir(component))):
+    def __init__(self, offer: Offer, protocol: type, options: Mapping[str, Any]) -> None:
+        self._offer, self._options, self._component = offer, options, offer.build(options)
+        self._members = {name for name in dir(protocol) if not name.startswith("_")}
+        if absent := sorted(self._members - set(dir(self._component))):
             advice = "; inherit Stateless if it has nothing to save" * ("get_state" in absent)
-            raise PluginError(f"{culprit} lacks {' and '.join(absent)}{advice}")
-        self.__dict__.update(_component=component, _members=members)
-        self.__dict__.update(_culprit=culprit, _origin=origin)
+            raise PluginError(f"{offer} lacks {' and '.join(absent)}{advice}")
 
     def __getattr__(self, name: str) -> Any:
-        if "_members" not in self.__dict__:  # while it is being copied
+        if name.startswith("_"):  # copy and pickle ask for such names before there is a component
             raise AttributeError(name)
         if name not in self._members:
             return getattr(self._component, name)
-        check = getattr(_Checks(self._component, self._origin), name, lambda given, *_, **__: given)
-        with blaming(self._culprit):
+        check = getattr(_Checks(self._component), name, lambda given, *_, **__: given)
+        with blaming(self._offer):
             member = getattr(self._component, name)
-            if not callable(member):
+            if name in _PROPERTIES:
                 return check(member)
 
         def call(*arguments: Any, **options: Any) -> Any:
-            with blaming(self._culprit):
+            with blaming(self._offer):
                 return check(member(*arguments, **options), *arguments, **options)
 
-        return self._lazily(call) if name == "read" else call
-
-    def _lazily(self, call: Callable[..., Iterator[Any]]) -> Callable[..., Iterator[Any]]:
-        """A generator does its work, and fails, only when it is iterated."""
-
         def iterate(*arguments: Any) -> Iterator[Any]:
-            with blaming(self._culprit):
+            with blaming(self._offer):  # a generator fails only when it is iterated
                 yield from call(*arguments)
 
-        return iterate
+        return iterate if name == "read" else call
+
+    def get_state(self) -> State:
+        """Adds the options, and the source's hash so that an edit makes a cached index stale."""
+        state: State = self.__getattr__("get_state")()
+        origin = {"plugin": self._offer.plugin, "source": self._offer.source_hash}
+        origin |= {"options": repr(dict(self._options)), "names": self._names()}
+        return replace(state, values={**state.values, ORIGIN: origin})
+
+    def set_state(self, state: State) -> None:
+        values = dict(state.values)
+        if origin := values.pop(ORIGIN, None):
+            self._options = ast.literal_eval(origin["options"])
+            self._component = self._offer.build(self._options)
+        self.__getattr__("set_state")(replace(state, values=values))
+        if origin and origin["names"] != self._names():
+            raise PluginError(f"{self._offer} has other features than the model was trained on")
+
+    def _names(self) -> str:
+        return ", ".join(self.names) if "names" in self._members else ""
 
 
 def _numbers(given: Any, shape: tuple[int, ...], least: float = -np.inf) -> Any:
@@ -113,8 +132,8 @@ def _instance(given: Any, class_name: str) -> Any:
 class _Checks:
     """Named as the Protocols' members. Each takes what the member gave, then its arguments."""
 
-    def __init__(self, component: Any, origin: dict[str, str]) -> None:
-        self.component, self.origin = component, origin
+    def __init__(self, component: Any) -> None:
+        self.component = component
 
     def names(self, given: Any) -> Any:
         if isinstance(given, str) or not all(isinstance(name, str) for name in given):
@@ -127,8 +146,6 @@ class _Checks:
         return given
 
     def get_state(self, given: Any) -> State:
-        import json
-
         state: State = _instance(given, "State")
         try:
             json.dumps(state.values)
@@ -136,7 +153,7 @@ class _Checks:
             raise Breach(f"gave state values that are not JSON ({error})") from None
         if any(np.asarray(array).dtype.hasobject for array in state.arrays.values()):
             raise Breach("gave a state array of Python objects")
-        return replace(state, values={**state.values, ORIGIN: self.origin})
+        return state
 
     def transform(self, given: Any, peptides: Any) -> Any:
         return _numbers(given, (len(peptides), len(self.names(self.component.names))))

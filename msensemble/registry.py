@@ -1,14 +1,15 @@
 """Finds plugins and resolves a name to a component."""
 
 import ast
+import hashlib
 import inspect
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.metadata import entry_points
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -30,7 +31,6 @@ KINDS: dict[str, tuple[str, type]] = {
     "spectrum reader": ("msensemble_spectrum_readers", hookspecs.SpectrumReader),
     "peak picker": ("msensemble_peak_pickers", hookspecs.PeakPicker),
 }
-HOOK_OF_KIND = {kind: hook for kind, (hook, _) in KINDS.items()}
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Offer:
     name: str
     plugin: str
     factory: Callable[..., Any]
+    source_hash: str  # of the plugin's module
 
     @property
     def summary(self) -> str:
@@ -50,16 +51,23 @@ class Offer:
     def is_built_in(self) -> bool:
         return self.plugin.startswith("msensemble_plugins.")
 
-    def create(self, options: Mapping[str, Any], guarded: bool) -> Any:
+    def create(self, options: Mapping[str, Any]) -> Any:
+        """The built-ins need no guard: the tests hold them to their contracts."""
+        return self.build(options) if self.is_built_in else self.guarded(options)
+
+    def guarded(self, options: Mapping[str, Any]) -> Guarded:
+        return Guarded(self, KINDS[self.kind][1], options)
+
+    def build(self, options: Mapping[str, Any]) -> Any:
         try:
             inspect.signature(self.factory).bind(**options)
         except TypeError as error:
             raise InputError(f"the {self.kind} '{self.name}' {error}") from None
-        culprit = f"the {self.kind} '{self.name}' of plugin {self.plugin}"
-        with blaming(culprit):
-            component = self.factory(**options)
-        origin = {"plugin": self.plugin, "options": repr(dict(options))}
-        return Guarded(component, KINDS[self.kind][1], culprit, origin) if guarded else component
+        with blaming(self):
+            return self.factory(**options)
+
+    def __str__(self) -> str:
+        return f"the {self.kind} '{self.name}' of plugin {self.plugin}"
 
 
 class Registry:
@@ -105,17 +113,17 @@ class Registry:
             self._manager.check_pending()
             offers = [
                 offer
-                for kind, hook in HOOK_OF_KIND.items()
+                for kind, (hook, _) in KINDS.items()
                 for implementation in getattr(self._manager.hook, hook).get_hookimpls()
                 if implementation.plugin is plugin
-                for offer in _offers(kind, name, implementation.function())
+                for offer in _offers(kind, name, plugin, implementation.function())
             ]
             if not self._manager.get_hookcallers(plugin):
                 raise PluginError("it has no function marked @hookimpl")
             # Every reader is asked for its suffixes, whatever files are read.
             for offer in offers:
                 if offer.kind == "spectrum reader" and not offer.is_built_in:
-                    list(offer.create({}, guarded=True).suffixes)
+                    list(offer.create({}).suffixes)
         except BaseException:
             self.unregister(name)
             raise
@@ -132,31 +140,27 @@ class Registry:
                 f"{offers[1].plugin}; leave an installed one out with --no-plugin"
             )
         if not offers:
-            raise InputError(f"{unknown_name(kind, name, self.names(kind))}{self._broken()}")
+            hint = self._broken() or " (a plugin file is given with --plugin)"
+            raise InputError(f"{unknown_name(kind, name, self.names(kind))}{hint}")
         return offers[0]
 
     def create(self, kind: str, name: str, /, **options: Any) -> Any:
-        """The built-ins need no guard: the tests hold them to their contracts."""
-        offer = self.find(kind, name)
-        return offer.create(options, guarded=not offer.is_built_in)
+        return self.find(kind, name).create(options)
 
     def restore(self, kind: str, name: str, state: State) -> Any:
         """A component from a model file. The file names its plugin, but never loads it."""
-        values = dict(state.values)
-        origin = values.pop(ORIGIN, {"options": "{}"})
-        if "plugin" in origin and not self._matching(kind, name):
-            advice = _how_to_give(origin["plugin"])
+        if ORIGIN in state.values and not self._matching(kind, name):
+            advice = _how_to_give(state.values[ORIGIN]["plugin"])
             raise InputError(f"it needs the {kind} '{name}' of {advice}{self._broken()}")
-        component = self.create(kind, name, **ast.literal_eval(origin["options"]))
-        component.set_state(replace(state, values=values))
+        component = self.create(kind, name)
+        component.set_state(state)
         return component
 
-    def plugin_files(self, required: Iterable[str] = ()) -> list[str]:
-        """The paths of the plugin files in use, if those of an earlier run are among them."""
-        for path in required:
-            if PureWindowsPath(path).name not in self.added:  # takes either separator
-                raise InputError(f"these settings need {_how_to_give(path)}")
-        return [str(p.__file__) for p in self.added.values() if isinstance(p, _PluginFile)]
+    def as_options(self) -> str:
+        """What gives these plugins on a command line."""
+        files = [p.__file__ for p in self.added.values() if isinstance(p, _PluginFile)]
+        options = [f'--plugin "{file}"' for file in files]
+        return " ".join(options + [f"--no-plugin {name}" for name in sorted(self.without)])
 
     def _matching(self, kind: str, name: str) -> list[Offer]:
         return [o for o in self.offers if o.kind == kind and o.name.lower() == name.lower()]
@@ -165,12 +169,14 @@ class Registry:
         return "".join(f"; plugin {p} failed to load ({e})" for p, e in self.failures.items())
 
 
-def _offers(kind: str, plugin: str, factories: Any) -> list[Offer]:
+def _offers(kind: str, plugin: str, module: object, factories: Any) -> list[Offer]:
     if not isinstance(factories, Mapping) or not all(
         isinstance(name, str) and callable(factory) for name, factory in factories.items()
     ):
-        raise PluginError(f"{HOOK_OF_KIND[kind]} must return a dict of names and classes")
-    return [Offer(kind, name, plugin, factory) for name, factory in factories.items()]
+        raise PluginError(f"{KINDS[kind][0]} must return a dict of names and classes")
+    source = Path(getattr(module, "__file__", None) or "")
+    digest = hashlib.sha256(source.read_bytes()).hexdigest() if source.is_file() else ""
+    return [Offer(kind, name, plugin, factory, digest) for name, factory in factories.items()]
 
 
 def _cause(error: BaseException) -> str:

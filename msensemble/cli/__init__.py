@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
+from .combine import combine
 from .identify import identify
+from .index import index
 from .pick import pick
-from .plugins import plugins
+from .plugins import plugins, with_plugin_options
 from .predict import predict
 
 app = typer.Typer(
@@ -19,8 +21,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (identify, pick, predict, plugins):
-    app.command()(command)
+for command in (identify, pick, predict, index, combine, plugins):
+    app.command()(with_plugin_options(command))
 
 
 def _print_version(wanted: bool) -> None:

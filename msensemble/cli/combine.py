@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from .common import say
+from .common import IdXML, say
 
 
 def combine(
@@ -15,7 +15,7 @@ def combine(
         float | None,
         typer.Option(help="Highest q-value accepted. [default: the searches']", metavar="SHARE"),
     ] = None,
-    idxml: Annotated[bool, typer.Option("--idxml", help="Also write results.idXML.")] = False,
+    idxml: IdXML = False,
 ) -> None:
     """Pool the results of several plates, with q-values over all of them."""
     from ..report.combining import combine_folders

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Annotated, Any
 
 import typer
 
@@ -23,9 +23,23 @@ Model = Annotated[
     str | None,
     typer.Option(help="A shipped model or a model file. [default: maldi]", metavar="NAME"),
 ]
+Fasta = Annotated[
+    list[Path] | None, typer.Option(help="Protein database; repeatable.", metavar="FILE")
+]
+Config = Annotated[Path | None, typer.Option(help="Take settings from a run.toml.", metavar="FILE")]
+IdXML = Annotated[bool, typer.Option("--idxml", help="Also write results.idXML.")]
 TableOutput = Annotated[
     Path | None, typer.Option("--output", "-o", help="[default: standard output]", metavar="FILE")
 ]
+
+
+def given_options(context: typer.Context, *but: str) -> dict[str, Any]:
+    """Only those that were typed, so that the others can come from a run.toml."""
+    return {
+        name: value
+        for name, value in context.params.items()
+        if name not in but and value not in (None, (), [])
+    }
 
 
 def say(message: str) -> None:

@@ -3,7 +3,18 @@ from typing import Annotated, Any
 
 import typer
 
-from .common import Model, Picker, Threads, finish_batch, progress_bar, say
+from .common import (
+    Config,
+    Fasta,
+    IdXML,
+    Model,
+    Picker,
+    Threads,
+    finish_batch,
+    given_options,
+    progress_bar,
+    say,
+)
 
 
 def _option(help: str, metavar: str | None = None) -> Any:
@@ -13,11 +24,11 @@ def _option(help: str, metavar: str | None = None) -> Any:
 def identify(
     context: typer.Context,
     spectra: Annotated[list[Path] | None, typer.Argument(help="Files or folders.")] = None,
-    fasta: Annotated[list[Path] | None, _option("Protein database; repeatable.", "FILE")] = None,
+    fasta: Fasta = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", help="Folder for the results.", metavar="DIR")
     ] = Path("msensemble-results"),
-    config: Annotated[Path | None, _option("Take settings from a run.toml.", "FILE")] = None,
+    config: Config = None,
     scorer: Annotated[str | None, _option("intensity (default), poisson or mowse.", "NAME")] = None,
     model: Model = None,
     picker: Picker = None,
@@ -58,16 +69,16 @@ def identify(
     fdr: Annotated[
         float | None, _option("Highest q-value accepted. [default: 0.01]", "SHARE")
     ] = None,
+    idxml: IdXML = False,
     threads: Threads = None,
 ) -> None:
     """Identify the proteins in spectra by their peptide masses."""
-    from ..report.folder import write_results
+    from ..report.folder import check_folder, write_results
     from ..search import pipeline
 
-    given = {name: value for name, value in context.params.items() if value not in (None, (), [])}
-    del given["output"]
-    result = pipeline.identify(progress=progress_bar, **given)
-    write_results(result, output)
+    check_folder(output)
+    result = pipeline.identify(progress=progress_bar, **given_options(context, "output", "idxml"))
+    write_results(result, output, idxml=idxml)
 
     status = result.spectra.status
     say(

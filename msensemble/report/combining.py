@@ -12,7 +12,7 @@ from ..search.settings import Settings
 from .folder import read_results
 
 PLATE_SETTINGS = {"spectra", "calibrants", "tolerance", "threads"}  # these may differ
-PATH_SETTINGS = {"fasta", "model", "plugins"}
+PATH_SETTINGS = {"fasta", "model"}
 
 
 def combine_folders(folders: Sequence[Path], fdr: float | None = None) -> Identification:
@@ -38,7 +38,7 @@ def combine_folders(folders: Sequence[Path], fdr: float | None = None) -> Identi
 def _shared_settings(settings: Settings) -> dict[str, Any]:
     """Files count by name, since each job may have had its own copy."""
     shared = {name: v for name, v in asdict(settings).items() if name not in PLATE_SETTINGS}
-    for name in PATH_SETTINGS & shared.keys():
+    for name in PATH_SETTINGS:
         paths = [shared[name]] if isinstance(shared[name], str) else shared[name]
         shared[name] = ", ".join(PureWindowsPath(path).name for path in paths) or "none"
     return shared

@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from ..errors import InputError
-from ..files import PathLike, refuse_overwriting, replacing
+from ..files import PathLike, naming, refuse_overwriting
+from ..registry import plugin_registry
 from ..search.results import Identification, with_q_values
 from ..search.settings import Settings, read_run_file
+from .exchange import one_line
 from .mztab import write_mztab
 from .page import write_page
+from .replacement import replace_files
 from .tables import read_table, write_table
 
 TABLE_FILES = {
@@ -23,28 +25,51 @@ TABLE_FILES = {
     "peaks": "details/peaks.tsv",
 }
 SEQUENCES, TESTED, RUN = "details/sequences.tsv", "details/tested.tsv", "run.toml"
-IDXML = "results.idXML"
+PAGE, MZTAB, IDXML = "report.html", "results.mzTab", "results.idXML"
+SIGNATURE = b'written_by = "msensemble'
 
 
 def write_results(result: Identification, folder: PathLike, *, idxml: bool = False) -> None:
-    """Every file is written in full before any takes the place of an earlier one."""
+    """Replaces an earlier result in the folder whole or not at all, and leaves other files be."""
+    folder = Path(folder)
     sequences = pd.DataFrame(result.sequences.items(), columns=["protein", "sequence"])
     writers: dict[str, Callable[[Path], object]] = {
+        RUN: partial(_write_run_file, result.settings),
         **{file: partial(write_table, getattr(result, name)) for name, file in TABLE_FILES.items()},
         SEQUENCES: partial(write_table, sequences),
         TESTED: partial(write_table, result.tests, exact=True),
-        RUN: lambda path: path.write_text(result.settings.to_toml(), "utf-8", "replace"),
-        "report.html": partial(write_page, result),
-        "results.mzTab": partial(write_mztab, result),
+        PAGE: partial(write_page, result),
+        MZTAB: partial(write_mztab, result),
     }
-    if idxml or Path(folder, IDXML).exists():  # an earlier run's would pass for this one's
+    if idxml or (folder / IDXML).exists():  # an earlier run's would pass for this one's
         from .idxml import write_idxml
 
         writers[IDXML] = partial(write_idxml, result)
-    refuse_overwriting((Path(folder, name) for name in writers), result.inputs)
-    with ExitStack() as pending:
-        for name, write in writers.items():
-            write(pending.enter_context(replacing(Path(folder, name))))
+    refuse_overwriting((folder / name for name in writers), result.inputs)
+    check_folder(folder)
+    replace_files(folder, writers)
+
+
+def check_folder(folder: Path) -> None:
+    """Refuses a folder in which a result would take the place of something else."""
+    with naming(folder):
+        if folder.exists() and not folder.is_dir():
+            raise InputError("this is a file, and the results need a folder")
+        if (folder / RUN).is_file() and SIGNATURE in (folder / RUN).read_bytes():
+            return
+        for name in (RUN, *TABLE_FILES.values(), SEQUENCES, TESTED, PAGE, MZTAB, IDXML):
+            if (folder / name).exists():
+                raise InputError(
+                    f"its {name} is no part of an earlier result and would be overwritten; "
+                    "move it or choose another folder"
+                )
+
+
+def _write_run_file(settings: Settings, path: Path) -> None:
+    """Plugin files are only noted, because reading settings must never run code."""
+    options = plugin_registry().as_options()
+    note = f"# To repeat this run, also give: {one_line(options)}\n" if options else ""
+    path.write_text(note + settings.to_toml(), "utf-8", "replace")
 
 
 def read_results(folder: PathLike) -> Identification:
