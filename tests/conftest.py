@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 from shared_data import DATA
 
+from msensemble import identify
 from msensemble.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -19,6 +20,11 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def example():
     return Path(__file__).parents[1] / "workflows" / "example"
+
+
+@pytest.fixture(scope="session")
+def example_result(example):
+    return identify(example / "plate.mzML.gz", example / "proteins.fasta")
 
 
 @pytest.fixture(scope="session")

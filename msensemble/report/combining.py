@@ -1,13 +1,12 @@
 """Pools the result folders of several plates."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ..errors import InputError
-from ..search.results import Identification, combine
+from ..search.results import TABLES, Identification, combine
 from ..search.settings import Settings
 from .folder import read_results
 
@@ -32,7 +31,9 @@ def combine_folders(folders: Sequence[Path], fdr: float | None = None) -> Identi
     # A search stops looking for further components where its own limit is out of reach.
     if fdr is not None and fdr > first["fdr"]:
         raise InputError(f"fdr cannot be above the {first['fdr']:g} that the searches had")
-    return combine(dict(zip(_short_names(paths), results, strict=True)), fdr)
+    pooled = combine(dict(zip(_short_names(paths), results, strict=True)), fdr)
+    # A table that was read without rows has no types, and takes them from the others too.
+    return replace(pooled, **{name: getattr(pooled, name).infer_objects() for name in TABLES})
 
 
 def _shared_settings(settings: Settings) -> dict[str, Any]:
@@ -48,4 +49,4 @@ def _short_names(paths: Sequence[Path]) -> list[str]:
     depth = 1
     while len({path.parts[-depth:] for path in paths}) < len(paths):
         depth += 1
-    return ["/".join(path.parts[-depth:]).replace(os.sep, "/") for path in paths]
+    return [Path(*path.parts[-depth:]).as_posix() for path in paths]

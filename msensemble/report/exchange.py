@@ -37,12 +37,13 @@ def identified_proteins(result: Identification) -> pd.DataFrame:
 
 def spectrum_sources(result: Identification) -> pd.DataFrame:
     """Each spectrum's file, the number of that file from 1, and its reference within it."""
-    sources = result.spectra.reindex(columns=["spectrum", "file", "native_id"], fill_value="")
+    sources = result.spectra.reindex(columns=["spectrum", "file"], fill_value="")
     by_file = sources.groupby("file", sort=False)
-    is_usable = sources.native_id.str.fullmatch(r"\w+=[\w .=-]+")
+    # In a file of several spectra, a name ends with the native id, such as "scan=7".
+    native_id = sources.spectrum.str.extract(r" (\w+=[\w.-]+(?: \w+=[\w.-]+)*)$", expand=False)
     return sources.assign(
         run=by_file.ngroup() + 1,
-        reference=sources.native_id.where(is_usable, "index=" + by_file.cumcount().astype(str)),
+        reference=native_id.fillna("index=" + by_file.cumcount().astype(str)),
     )
 
 

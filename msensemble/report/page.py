@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -53,7 +54,13 @@ def _spots(result: Identification) -> list[dict[str, Any]]:
     for spot in spots.values():
         is_mixture = sum(hit["identified"] for hit in spot["hits"]) > 1
         spot["kind"] = "mixture" if is_mixture else spot["status"].replace(" ", "-")
-    return list(spots.values())
+    return [spots[name] for name in sorted(spots, key=_natural_order)]
+
+
+def _natural_order(name: str) -> list[Any]:
+    """A2 comes before A10."""
+    parts = re.split(r"(\d+)", name.casefold())
+    return [int(part) if number % 2 else part for number, part in enumerate(parts)]
 
 
 def _verdict(spot: dict[str, Any], fdr: float) -> str:
@@ -85,7 +92,7 @@ def _calibration(spot: dict[str, Any]) -> str:
 
 def _plot_data(result: Identification, spots: list[dict[str, Any]]) -> dict[str, Any]:
     """What the script draws a spot from, when that spot is chosen."""
-    names = pd.Index(result.spectra.spectrum)
+    names = pd.Index([spot["spectrum"] for spot in spots])
     peptides = result.peptides
     likely = peptides.detectability >= LEAST_DETECTABILITY_SHOWN
     form = dict.fromkeys(["component", "start", "end", "modifications"]) | {"mz": 4}

@@ -24,7 +24,7 @@ _NEEDS_QUOTES = '"\t\r\n'
 
 # These stay text when read, though a cell may look like "007" or "NA".
 _TEXT_COLUMNS = ["spectrum", "protein", "description", "group", "sequence", "modifications"]
-_TEXT_COLUMNS += ["status", "calibration", "message", "file", "native_id"]
+_TEXT_COLUMNS += ["status", "calibration", "message", "file"]
 
 
 def defuse(text: str) -> str:
@@ -55,7 +55,6 @@ def read_table(path: PathLike) -> pd.DataFrame:
                 dtype=dict.fromkeys(_TEXT_COLUMNS, str),
                 keep_default_na=False,
                 na_values=[""],
-                float_precision="round_trip",
             )
         except ValueError as error:
             raise InputError(f"this is not a table ({error})") from None

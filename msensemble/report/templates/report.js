@@ -281,8 +281,10 @@ headings.forEach((heading, column) => heading.onclick = () => {
 
 document.getElementById("filter").oninput = ({ target }) => {
   const wanted = target.value.trim().toLowerCase();
-  const passes = rows.map(({ cells, dataset }) =>
-    `${cells[0].textContent} ${cells[1].textContent}`.toLowerCase().includes(wanted) || dataset.status.includes(wanted));
+  // "identified" is a status, and must not find the rows that say "not identified".
+  const byStatus = rows.map(({ dataset }) => [dataset.status, dataset.kind].includes(wanted));
+  const passes = wanted === "identified" ? byStatus : rows.map(({ cells }, spot) =>
+    byStatus[spot] || `${cells[0].textContent} ${cells[1].textContent}`.toLowerCase().includes(wanted));
   for (const element of document.querySelectorAll("[data-spot]"))
     element.classList.toggle("filtered", !passes[element.dataset.spot]);
 };
