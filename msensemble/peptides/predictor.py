@@ -113,6 +113,22 @@ class PeakIntensityPredictor:
         chance = (1 + np.tanh(log_odds.astype(float) / 2)) / 2
         return float(chance[0]) if _is_single(peptides) else chance
 
+    def annotate(self, identifications: Any) -> int:
+        """Adds predictions to the hits of pyopenms `PeptideIdentification`s, and counts those hits.
+
+        The meta values are predicted_log_intensity and, if the model has it, detectability.
+        A hit with an unknown residue or modification gets neither.
+        """
+        from .openms import annotate
+
+        return annotate(self, identifications)
+
+    def theoretical_spectrum(self, peptides: Iterable[Any], charge: int = 1) -> Any:
+        """A pyopenms `MSSpectrum` of monoisotopic peaks. An average peptide has a height of 1."""
+        from .openms import theoretical_spectrum
+
+        return theoretical_spectrum(self, peptides, charge)
+
 
 def _is_single(peptides: Any) -> bool:
     return isinstance(peptides, str) or hasattr(peptides, "toUnmodifiedString")

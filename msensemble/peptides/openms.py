@@ -1,0 +1,93 @@
+"""Puts predictions into pyopenms's identifications and spectra."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyopenms
+
+from ..arrays import Floats
+from ..errors import InputError
+from .chemistry import PROTON, find_modification, residue_masses
+from .notation import PeptideError, parse_peptides
+from .sequences import Peptides, letter_table
+
+if TYPE_CHECKING:
+    from .predictor import PeakIntensityPredictor
+
+
+def annotate(predictor: PeakIntensityPredictor, identifications: Any) -> int:
+    if isinstance(identifications, pyopenms.PeptideIdentification):
+        identifications = [identifications]
+    # pyopenms hands out copies, so each hit and each identification has to be put back.
+    copies = list(identifications)
+    hits = [identification.getHits() for identification in copies]
+    texts = [[hit.getSequence().toString() for hit in own] for own in hits]
+    values = _meta_values(predictor, list({text for own in texts for text in own}))
+    for number, identification in enumerate(copies):
+        for hit, text in zip(hits[number], texts[number], strict=True):
+            for name, value in values.get(text, {}).items():
+                hit.setMetaValue(name, value)
+        identification.setHits(hits[number])
+        if isinstance(identifications, pyopenms.PeptideIdentificationList):
+            identifications[number] = identification
+    return sum(text in values for own in texts for text in own)
+
+
+def _meta_values(
+    predictor: PeakIntensityPredictor, texts: list[str]
+) -> dict[str, dict[str, float]]:
+    try:
+        peptides = parse_peptides(texts)
+    except PeptideError:
+        texts = list(filter(_is_readable, texts))
+        peptides = parse_peptides(texts)
+    columns = {"predicted_log_intensity": predictor.predict(peptides)}
+    if "detectability" in predictor.model.heads:
+        columns["detectability"] = np.asarray(predictor.detectability(peptides))
+    return {
+        text: {name: float(column[row]) for name, column in columns.items()}
+        for row, text in enumerate(texts)
+    }
+
+
+def _is_readable(text: str) -> bool:
+    try:
+        parse_peptides([text])
+    except PeptideError:
+        return False
+    return True
+
+
+def theoretical_spectrum(
+    predictor: PeakIntensityPredictor, peptides: Iterable[Any], charge: int
+) -> Any:
+    if not isinstance(charge, Integral) or charge < 1:
+        raise InputError(f"the charge must be a whole number of at least 1, not {charge}")
+    given = [peptides] if isinstance(peptides, str | pyopenms.AASequence) else list(peptides)
+    parsed = parse_peptides(given)
+    mz = _masses(parsed) / charge + PROTON
+    order = np.argsort(mz, kind="stable")
+
+    names = pyopenms.StringDataArray()
+    names.setName("IonNames")  # as in OpenMS's own theoretical spectra
+    for peptide in (given[row] for row in order):
+        names.push_back(peptide if isinstance(peptide, str) else peptide.toString())
+    spectrum = pyopenms.MSSpectrum()
+    spectrum.set_peaks((mz[order], np.exp(predictor.predict(parsed))[order]))
+    spectrum.setStringDataArrays([names])
+    spectrum.setMSLevel(1)
+    spectrum.setType(pyopenms.SpectrumSettings.SpectrumType.CENTROID)
+    return spectrum
+
+
+def _masses(peptides: Peptides) -> Floats:
+    masses = residue_masses()
+    prefix = np.concatenate([[0], np.cumsum(letter_table(masses)[peptides.residues])])
+    total = prefix[peptides.ends] - prefix[peptides.starts] + masses["water"]
+    for name, counts in peptides.modifications.items():
+        total += find_modification(name).monoisotopic_shift * counts
+    return total
