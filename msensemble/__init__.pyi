@@ -1,6 +1,7 @@
 from .arrays import Floats as Floats
 from .arrays import Ints as Ints
 from .arrays import nearest as nearest
+from .contracts import PluginError as PluginError
 from .errors import InputError as InputError
 from .files import open_unpacked as open_unpacked
 from .files import read_text as read_text

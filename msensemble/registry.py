@@ -51,10 +51,6 @@ class Offer:
     def is_built_in(self) -> bool:
         return self.plugin.startswith("msensemble_plugins.")
 
-    def create(self, options: Mapping[str, Any]) -> Any:
-        """The built-ins need no guard: the tests hold them to their contracts."""
-        return self.build(options) if self.is_built_in else self.guarded(options)
-
     def guarded(self, options: Mapping[str, Any]) -> Guarded:
         return Guarded(self, KINDS[self.kind][1], options)
 
@@ -81,6 +77,7 @@ class Registry:
         self.offers: list[Offer] = []
         self.failures: dict[str, str] = {}
         self.added: dict[str, object] = {}  # the plugins that were registered, not installed
+        self.guards_built_ins = False  # only the test kit needs to
         self._manager = pluggy.PluginManager("msensemble")
         self._manager.add_hookspecs(hookspecs.Hooks)
         known: set[str] = set()
@@ -123,7 +120,7 @@ class Registry:
             # Every reader is asked for its suffixes, whatever files are read.
             for offer in offers:
                 if offer.kind == "spectrum reader" and not offer.is_built_in:
-                    list(offer.create({}).suffixes)
+                    list(offer.guarded({}).suffixes)
         except BaseException:
             self.unregister(name)
             raise
@@ -145,7 +142,9 @@ class Registry:
         return offers[0]
 
     def create(self, kind: str, name: str, /, **options: Any) -> Any:
-        return self.find(kind, name).create(options)
+        offer = self.find(kind, name)
+        is_trusted = offer.is_built_in and not self.guards_built_ins
+        return offer.build(options) if is_trusted else offer.guarded(options)
 
     def restore(self, kind: str, name: str, state: State) -> Any:
         """A component from a model file. The file names its plugin, but never loads it."""

@@ -55,10 +55,16 @@ def with_plugin_options(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def plugins() -> None:
-    """List the plugins."""
+def plugins(
+    check: Annotated[
+        bool, typer.Option("--check", help="Test those that are not built in by their contracts.")
+    ] = False,
+) -> None:
+    """List the plugins, or check them."""
     from ..registry import KINDS, plugin_registry
 
+    if check:
+        raise typer.Exit(0 if _all_pass() else 1)
     offers = sorted(plugin_registry().offers, key=lambda offer: offer.name)
     width = max((len(offer.name) for offer in offers), default=0)
     for kind in KINDS:
@@ -66,3 +72,22 @@ def plugins() -> None:
         for offer in (offer for offer in offers if offer.kind == kind):
             source = "" if offer.is_built_in else f" [{offer.plugin}]"
             print(f"  {offer.name:{width}}  {offer.summary}{source}")
+
+
+def _all_pass() -> bool:
+    from ..registry import plugin_registry
+    from ..testing import check_component
+
+    offers = [offer for offer in plugin_registry().offers if not offer.is_built_in]
+    if not offers and not plugin_registry().failures:
+        raise InputError("there is nothing to check; give a plugin file with --plugin")
+    n_passed = 0
+    for offer in offers:
+        try:
+            check_component(offer.kind, offer.name)
+        except InputError as error:
+            say(f"error: {error}" if str(offer) in str(error) else f"error: {offer}: {error}")
+        else:
+            print(f"{offer} passed")
+            n_passed += 1
+    return n_passed == len(offers) and not plugin_registry().failures
