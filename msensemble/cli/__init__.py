@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -45,6 +46,8 @@ def _options(
 def main(arguments: list[str] | None = None) -> None:
     # The commands spread their own work over the cores; BLAS threads would only get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it could not write λ
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     try:
         app(arguments, prog_name="msensemble")
     except InputError as error:

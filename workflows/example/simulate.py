@@ -1,7 +1,8 @@
 """Simulates a small MALDI plate: made-up proteins, and their profile spectra as mzML.
 
 Nothing here is measured. It shows how msensemble is used, not how accurate it is.
-Run it to write proteins.fasta, plate.mzML.gz and truth.tsv into a folder.
+Run it to write proteins.fasta, plate.mzML.gz and truth.tsv into a folder, and three plates of
+peak lists from the same proteins into plates/.
 """
 
 import gzip
@@ -73,20 +74,38 @@ def profile(random: np.random.Generator, mz: Floats, height: Floats) -> tuple[Fl
     return axis, random.poisson(signal).astype(float)
 
 
-def write_mzml(spectra: dict[str, tuple[Floats, Floats]], path: Path) -> None:
+def write_mzml(
+    spectra: dict[str, tuple[Floats, Floats]], path: Path, is_profile: bool = True
+) -> None:
+    kinds = pyopenms.SpectrumSettings.SpectrumType
     experiment = pyopenms.MSExperiment()
     for name, points in spectra.items():
         spectrum = pyopenms.MSSpectrum()
         spectrum.set_peaks(points)
         spectrum.setNativeID(name)
-        spectrum.setType(pyopenms.SpectrumSettings.SpectrumType.PROFILE)
+        spectrum.setType(kinds.PROFILE if is_profile else kinds.CENTROID)
         experiment.addSpectrum(spectrum)
     file = pyopenms.MzMLFile()
     options = file.getOptions()
     options.setMz32Bit(True)
     options.setCompression(True)
     file.setOptions(options)
-    file.store(str(path), experiment)
+    with tempfile.TemporaryDirectory() as scratch:
+        file.store(plain := str(Path(scratch, "plate.mzML")), experiment)
+        path.write_bytes(gzip.compress(Path(plain).read_bytes(), mtime=0))
+
+
+def peak_list_plate(
+    random: np.random.Generator, sequences: list[str]
+) -> dict[str, tuple[Floats, Floats]]:
+    """24 wells of no, one or two proteins, with between a fifth and all of their peaks."""
+    spots = {}
+    for row, column in np.ndindex(4, 6):
+        inside = random.choice(sequences, random.choice(3, p=[0.15, 0.7, 0.15]), replace=False)
+        mz, height = spot_peaks(random, inside.tolist())
+        kept = height >= np.quantile(height, random.uniform(0, 0.8))
+        spots[f"spot={'ABCD'[row]}{column + 1}"] = mz[kept], height[kept].round()
+    return spots
 
 
 def main(folder: Path) -> None:
@@ -99,10 +118,11 @@ def main(folder: Path) -> None:
         f"spot={well}": profile(random, *spot_peaks(random, [proteins[name] for name in inside]))
         for well, inside in names.items()
     }
-    with tempfile.TemporaryDirectory() as scratch:
-        write_mzml(spectra, Path(scratch, "plate.mzML"))
-        packed = gzip.compress(Path(scratch, "plate.mzML").read_bytes(), mtime=0)
-    (folder / "plate.mzML.gz").write_bytes(packed)
+    write_mzml(spectra, folder / "plate.mzML.gz")
+    (folder / "plates").mkdir(exist_ok=True)
+    for number in (1, 2, 3):
+        spots = peak_list_plate(random, list(proteins.values()))
+        write_mzml(spots, folder / "plates" / f"plate{number}.mzML.gz", is_profile=False)
     rows = [f"{well}\t{name}\n" for well, inside in names.items() for name in inside]
     (folder / "truth.tsv").write_text("well\tprotein\n" + "".join(rows))
 

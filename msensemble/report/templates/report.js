@@ -255,11 +255,12 @@ const firstSpot = Math.max(data.spots.findIndex(({ kind }) => ["identified", "mi
 const current = () => (data.spots[location.hash.slice(1) - 1] ? location.hash.slice(1) - 1 : firstSpot);
 const choose = (element) => { if (element) location.hash = +element.dataset.spot + 1; };
 
-onhashchange = () => {
+function showCurrent() {
   show(current());
-  rows[current()].scrollIntoView({ block: "nearest" });
-};
-new ResizeObserver(() => show(current())).observe(document.querySelector("header"));
+  for (const element of document.querySelectorAll(".chosen")) element.scrollIntoView({ block: "nearest" });
+}
+onhashchange = showCurrent;
+new ResizeObserver(showCurrent).observe(document.querySelector("header"));
 document.querySelector("nav").onclick = (event) => choose(event.target.closest("[data-spot]"));
 onkeydown = (event) => {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
