@@ -63,9 +63,3 @@ def foreign_spots(batches: Sequence[Any]) -> int:
     results = (identify(batch, fasta("e_coli", "yeast", "human")) for batch in batches)
     hits = pd.concat(map(best_hits, results))
     return hits[hits.identified & hits.foreign].spectrum.nunique()
-
-
-if __name__ == "__main__":
-    print("Without R. baltica, in a batch:", foreign_spots([plate_spectra()]))
-    print("Without R. baltica, each alone:", foreign_spots(plate_spectra()))
-    print(shuffled_table().to_markdown(floatfmt=".2f"))

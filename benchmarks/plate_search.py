@@ -33,6 +33,10 @@ def plate_spectra(kept: float = 1.0, seed: int | None = 0) -> list[Spectrum]:
     ]
 
 
+def first_hits(result: Identification) -> pd.DataFrame:
+    return result.proteins.query("component == 1 and rank == 1").set_index("spectrum")
+
+
 def best_hits(result: Identification) -> pd.DataFrame:
     """The rank-1 rows, with whether each is the label, the second label, or known to be false."""
     hits = result.proteins[result.proteins["rank"] == 1]

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msensemble import Candidates, Floats, Scorer, hookimpl
+from msensemble import Candidates, Floats, Ints, Scorer, hookimpl
 
 SCALES_PER_TOLERANCE = 2.5
+N_SIZE_CLASSES, N_MASS_CLASSES = 30, 60  # of MOWSE's table, 10 kDa and 100 Da wide
+# MOWSE compares with the commonest peptides, which are lighter than any that an index holds.
+LIGHT_PEPTIDE_EXCESS = 2.0
 
 
 def log_sum_exp(values: Floats) -> Floats:
@@ -72,6 +75,12 @@ def within_tolerance(candidates: Candidates) -> Candidates:
     return closest.with_matches(np.flatnonzero(is_inside))
 
 
+def chance_matches(candidates: Candidates) -> Floats:
+    """How many forms of each candidate (rows) lie within the tolerance of each peak by chance."""
+    n_forms = candidates.sum_over_forms(np.ones_like)
+    return np.outer(n_forms, 2 * SCALES_PER_TOLERANCE * candidates.noise * candidates.chance)
+
+
 class PoissonScorer:
     """Minus the log of the Poisson chance of so many matched masses."""
 
@@ -80,8 +89,7 @@ class PoissonScorer:
     def score(self, candidates: Candidates) -> Floats:
         matches = within_tolerance(candidates)
         count = matches.sum_by_candidate(np.ones(len(matches.peak)))
-        chance_for_one_form = np.sum(2 * SCALES_PER_TOLERANCE * matches.noise * matches.chance)
-        mean = chance_for_one_form * matches.sum_over_forms(lambda odds: 1 + 0 * odds)
+        mean = chance_matches(candidates).sum(axis=1)
         # The tail is summed as logs, since it underflows for a strong hit.
         counts = count[:, None] + np.arange(int(2 * mean.max()) + 30)
         log_factorial = np.cumsum(np.log(np.maximum(np.arange(counts.max() + 1), 1)))
@@ -92,24 +100,54 @@ class PoissonScorer:
 
 
 class MowseScorer:
-    """The log of the MOWSE score (Pappin, Hojrup and Bleasby 1993)."""
+    """Minus the log of the chance of so high a MOWSE score (Pappin, Hojrup and Bleasby 1993).
+
+    A match counts for more the rarer its mass is among proteins of that size. The raw score grows
+    with the protein, so that the largest ones win by chance; its probability does not.
+    """
 
     uses_predictions = False
 
     def __init__(self) -> None:
-        self._factors: tuple[object, Floats] | None = None
+        self._table: tuple[object, Floats] | None = None
 
     def score(self, candidates: Candidates) -> Floats:
-        index, matches = candidates.index, within_tolerance(candidates)
-        protein_class = np.minimum(index.protein_mass // 10_000, 30).astype(np.int32)
-        if self._factors is None or self._factors[0] is not index:
-            cells = (index.mz // 100).astype(np.int32) * 31 + protein_class[index.protein]
-            counts = np.bincount(cells, minlength=(cells.max() // 31 + 1) * 31).reshape(-1, 31)
-            self._factors = index, counts / np.maximum(counts.max(axis=0), 1)
-        peptide_class = (index.mz[matches.form] // 100).astype(int)
-        factor = self._factors[1][peptide_class, protein_class[index.protein[matches.form]]]
-        size = index.protein_mass[candidates.protein]
-        return np.log(50_000 / size) - matches.sum_by_candidate(np.log(factor))
+        rarity, matches = self._rarity(candidates), within_tolerance(candidates)
+        total = matches.sum_by_candidate(rarity[matches.candidate, matches.peak])
+        tail = weighted_poisson_tail(total, rarity, chance_matches(candidates))
+        return -tail - candidates.calibration_cost
+
+    def _rarity(self, candidates: Candidates) -> Floats:
+        """Minus the log of the frequency factor, for each candidate (rows) and peak."""
+        index, table = candidates.index, self._table
+        if table is None or table[0] is not index:
+            cells = _size_class(index.protein_mass)[index.protein] * N_MASS_CLASSES
+            cells += _mass_class(index.mz)
+            counts = np.bincount(cells, minlength=N_SIZE_CLASSES * N_MASS_CLASSES)
+            counts = 1 + counts.reshape(N_SIZE_CLASSES, N_MASS_CLASSES)
+            commonest = LIGHT_PEPTIDE_EXCESS * counts.max(axis=1, keepdims=True)
+            table = self._table = index, np.log(commonest / counts)
+        size = _size_class(index.protein_mass[candidates.protein])
+        return table[1][size[:, None], _mass_class(candidates.mz)]
+
+
+def _size_class(protein_mass: Floats) -> Ints:
+    return np.minimum(protein_mass // 10_000, N_SIZE_CLASSES - 1).astype(np.int32)
+
+
+def _mass_class(mz: Floats) -> Ints:
+    return np.minimum(mz // 100, N_MASS_CLASSES - 1).astype(np.int32)
+
+
+def weighted_poisson_tail(total: Floats, weights: Floats, means: Floats) -> Floats:
+    """For each row, the log chance that weighted Poisson counts reach the total (saddle point)."""
+    total, tilt = np.maximum(total, (weights * means).sum(axis=1)), np.zeros(len(total))
+    for _ in range(8):  # Newton's method, on the log of the tilted mean
+        tilted = means * np.exp(tilt[:, None] * weights)
+        mean, variance = (weights * tilted).sum(axis=1), (weights**2 * tilted).sum(axis=1)
+        tilt += np.log(total / mean) * mean / variance
+    exponent = (tilted - means).sum(axis=1) - tilt * total
+    return exponent - np.log(2 + tilt * np.sqrt(2 * np.pi * variance))
 
 
 @hookimpl

@@ -17,6 +17,7 @@ OFFSET_SD, SLOPE_SD = 200.0, 25.0  # ppm, and ppm for each kDa, of an uncalibrat
 COMPOSITION_SD = 22.0
 NOISE_FALL_WITH_HEIGHT = 0.2  # in log noise, for each standard deviation of rank
 CALIBRANT_BIAS = 0.3  # in noise scales: however many calibrants, the sample may lie off their line
+LEAST_DOUBT = 0.05  # that a peak on the calibrants' line is there by chance
 CALIBRANT_ABUNDANCES = np.array([0.15, 1.0])  # factors on their odds: a clean spot has few
 
 
@@ -86,29 +87,44 @@ def by_calibrants(
     calibrant = first[peak] + step
     error = 1e6 * (corrected[peak] / calibrants[calibrant] - 1)
     chance = len(mz) * chance_density(corrected, spread, average_masses)
-    n_tries = len(CALIBRANT_ABUNDANCES)
-    lines, fits, costs = matching.fit_lines(
-        np.full(n_tries, len(peak)),
-        np.tile(peak, n_tries),
-        np.tile(error, n_tries),
-        np.outer(CALIBRANT_ABUNDANCES, odds[calibrant] / chance[peak]).ravel(),
-        lever(mz),
-        np.full(len(mz), start.noise),
-        start.covariance,
-    )
+    weight, x = odds[calibrant] / chance[peak], lever(mz)
+
+    def fit(weights: Floats) -> tuple[Floats, Floats]:
+        """A line and its log evidence for each row of weights."""
+        n_tries = len(weights)
+        lines, fits, costs = matching.fit_lines(
+            np.full(n_tries, len(peak)),
+            np.tile(peak, n_tries),
+            np.tile(error, n_tries),
+            weights.ravel(),
+            x,
+            np.full(len(mz), start.noise),
+            start.covariance,
+        )
+        return lines, fits - costs
+
+    lines, evidence = fit(np.outer(CALIBRANT_ABUNDANCES, weight))
     in_range = odds[(calibrants > 0.99 * mz[0]) & (calibrants < 1.01 * mz[-1])]
-    evidence = fits - costs - np.log1p(np.outer(CALIBRANT_ABUNDANCES, in_range)).sum(axis=1)
-    line = lines[evidence.argmax()]
-    belief = (1 + np.tanh(evidence.max() / 2)) / 2
-    if belief < 0.9:
+    log_odds = evidence - np.log1p(np.outer(CALIBRANT_ABUNDANCES, in_range)).sum(axis=1)
+    best = log_odds.argmax()
+    line, doubt = lines[best], (1 - np.tanh(log_odds[best] / 2)) / 2
+    close = peak[np.abs(error - line[0] - line[1] * x[peak]) < 3 * start.noise]
+    if doubt > 0.1 or not len(close):
         return start
-    # The doubt that is left widens the result towards where it started.
-    fitted, moved = start.refined(line), np.outer(line[:2], line[:2])
-    close = np.abs(error - line[0] - line[1] * lever(mz[peak])) < 3 * start.noise
-    covariance = belief * fitted.covariance + (1 - belief) * (start.covariance + moved)
+
+    # The outermost calibrants set the slope, and either may be a chance match.
+    others, other_evidence = fit(
+        CALIBRANT_ABUNDANCES[best] * weight * (peak != close[[0, -1], None])
+    )
+    doubts = np.exp(np.clip(other_evidence - evidence[best], np.log(LEAST_DOUBT), np.log(0.45)))
+    fitted = start.refined(line)
+    covariance = (1 - doubt - doubts.sum()) * fitted.covariance
+    for share, other in zip([doubt, *doubts], [start, *map(start.refined, others)], strict=True):
+        moved = other.line - fitted.line
+        covariance += share * (other.covariance + np.outer(moved, moved))
     return replace(
         fitted,
         covariance=covariance + np.eye(2) * (CALIBRANT_BIAS * start.noise) ** 2,
         method="calibrants",
-        n_calibrants=len(set(peak[close])),
+        n_calibrants=len(set(close)),
     )

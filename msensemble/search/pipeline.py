@@ -1,26 +1,28 @@
 """The whole search, from spectra and FASTA files to the three tables."""
 
 import os
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..files import PathLike, as_paths
+from ..hookspecs import Scorer
 from ..peptides.model import PeptideModel
 from ..peptides.predictor import PeakIntensityPredictor, read_model, shipped_models
 from ..progress import Progress, silent
 from ..registry import resolve
-from ..spectra.picking import Spot, as_sources, pick, pick_batch
+from ..spectra.picking import Spot, as_sources, pick_batch
 from ..threads import thread_map
 from .components import FEWEST_PEAKS, SpotSearch
 from .database import Database
 from .index_cache import load_index
+from .known_masses import calibrant_masses
 from .plate import prepare_spots
-from .results import Identification, with_q_values
+from .results import Identification, combine
 from .settings import Settings, read_run_file
 from .statistics import most_acceptable_expect
 from .tables import HitTables, SearchedSpot, peak_table, spectrum_table
@@ -52,57 +54,72 @@ def identify(
     options["fasta"] = _absolute(databases)
     model_choice = options.get("model", Settings.model)
     options["model"] = _model_name(model_choice)
-    options["calibrants"] = _calibrant_masses(options.get("calibrants", ()))
+    options["calibrants"] = calibrant_masses(options.get("calibrants", ()))
     resolved = Settings.from_options(options)
 
     scorer = resolve("scorer", resolved.scorer)
     model = _model(model_choice) if scorer.uses_predictions else None
     batch = pick_batch(sources, resolved.picker, resolved.threads, progress)
-    index = load_index(databases, resolved.digestion, model, resolved.threads, progress)
-    database = Database(index, resolved)
+    # Linear-mode spectra need an index of average masses, so a mixed batch is two searches.
+    if {spot.peaks.average_masses for spot in batch.spots if len(spot.peaks)} == {True}:
+        resolved = replace(resolved, average_masses=True)
+    by_kind: dict[bool, list[Spot]] = {}
+    for spot in batch.spots:
+        by_kind.setdefault(resolved.average_masses or spot.peaks.average_masses, []).append(spot)
+    result = combine(
+        _search(spots, replace(resolved, average_masses=is_average), scorer, model, progress)
+        for is_average, spots in by_kind.items()
+    )
+    return replace(
+        result.in_order([spot.name for spot in batch.spots]),
+        settings=resolved,
+        skipped=batch.skipped,
+        inputs=[*batch.paths, *databases],
+    )
 
-    spots = [_within_range(spot, resolved) for spot in batch.spots]
+
+def _search(
+    picked: Sequence[Spot],
+    settings: Settings,
+    scorer: Scorer,
+    model: PeptideModel | None,
+    progress: Progress,
+) -> Identification:
+    """All but the q-values."""
+    fasta = as_paths(settings.fasta)
+    index = load_index(fasta, settings.digestion, model, settings.threads, progress)
+    database = Database(index, settings)
+
+    spots = [_within_range(spot, settings) for spot in picked]
     usable = [number for number, spot in enumerate(spots) if len(spot.spot.peaks) >= FEWEST_PEAKS]
     peak_lists = [spots[number].spot.peaks for number in usable]
-    prepared = prepare_spots(peak_lists, database, resolved, progress) if usable else []
+    prepared = prepare_spots(peak_lists, database, settings, progress) if usable else []
     search = SpotSearch(
-        database, scorer, resolved.max_components, most_acceptable_expect(resolved.fdr)
+        database, scorer, settings.max_components, most_acceptable_expect(settings.fdr)
     )
     found = thread_map(
-        lambda pair: search(*pair), zip(peak_lists, prepared, strict=True), resolved.threads
+        lambda pair: search(*pair), zip(peak_lists, prepared, strict=True), settings.threads
     )
     for components, number, ready in zip(
         progress(found, len(usable), "Searching"), usable, prepared, strict=True
     ):
         spots[number] = replace(spots[number], prepared=ready, components=components)
 
-    tables = HitTables(spots, index, resolved.digestion)
-    result = Identification(
+    tables = HitTables(spots, index, settings.digestion)
+    return Identification(
         tables.proteins(),
         tables.peptides(model),
-        spectrum_table(spots),
+        spectrum_table(spots, settings.average_masses),
         peak_table(spots),
         tables.sequences(),
-        resolved,
-        batch.skipped,
-        [*batch.paths, *databases],
+        settings,
+        Counter(),
+        [],
     )
-    return with_q_values(result)
 
 
 def _absolute(paths: Iterable[PathLike]) -> list[str]:
     return [str(Path(path).absolute()) for path in paths]
-
-
-def _calibrant_masses(given: Any) -> list[float]:
-    """From numbers, and from files that list them."""
-    masses = []
-    for item in [given] if isinstance(given, str | os.PathLike | Real) else given:
-        try:
-            masses.append(float(str(item).replace(",", ".")))
-        except ValueError:
-            masses += pick(item).mz.tolist()
-    return masses
 
 
 def _model_name(choice: PathLike | PeakIntensityPredictor) -> str:

@@ -6,25 +6,23 @@ to change how its own spot is searched, since its decoys would not get the same 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, nearest
+from ..arrays import Bools, Floats, Ints
 from ..progress import Progress
 from ..spectra.spectrum import PeakList
 from ..threads import thread_map
 from .calibration import Calibration, by_calibrants, by_mass_rule, uncalibrated
+from .chance import comb_density
 from .database import WINDOW, Database
+from .known_masses import KnownMasses, known_masses
 from .settings import Settings
 
 FIRST_NOISE = {False: 14.0, True: 150.0}  # ppm, by whether masses are average
 LEAST_NOISE = 1.0
 SCALES_PER_TOLERANCE = 2.5
-AVERAGE_PER_MONOISOTOPIC = 1.00062
 CERTAIN_EVIDENCE = 6.0  # above the log of the database's size
-MATRIX_DRIFT = 50.0  # ppm that matrix clusters lie off the line of the peptides
-USER_CALIBRANT_ODDS = 10.0
 FEWEST_PROTEINS_WITH_BACKGROUND, LEAST_SHARE_WITH_BACKGROUND = 6, 0.035
 CURVE_WIDTH = 80.0  # Da
 
@@ -46,38 +44,11 @@ class FirstLook:
     error: Floats
 
 
-@dataclass(frozen=True)
-class KnownMasses:
-    mz: Floats  # rising
-    odds: Floats  # that a spot has it; 0 for a matrix cluster, which is masked and no calibrant
-
-    def plus(self, mz: Floats, odds: Floats) -> "KnownMasses":
-        all_mz = np.concatenate([self.mz, mz])
-        order = np.argsort(all_mz)
-        return KnownMasses(all_mz[order], np.concatenate([self.odds, odds])[order])
-
-    def near(self, mz: Floats, ppm: Floats | float) -> Bools:
-        if not len(self.mz):
-            return np.zeros(len(mz), bool)
-        closest = nearest(self.mz, mz)
-        reach = ppm + MATRIX_DRIFT * (self.odds[closest] == 0)
-        return np.abs(self.mz[closest] - mz) < 1e-6 * reach * mz
-
-
-def known_masses(settings: Settings) -> KnownMasses:
-    given = np.array(settings.calibrants)
-    known = KnownMasses(np.sort(given), np.full(len(given), USER_CALIBRANT_ODDS))
-    if not settings.contaminants:
-        return known
-    table = Path(__file__).with_name("contaminants.tsv")
-    mz, odds = np.loadtxt(table, skiprows=1, usecols=(0, 1), unpack=True)
-    return known.plus(mz * (AVERAGE_PER_MONOISOTOPIC if settings.average_masses else 1), odds)
-
-
 def prepare_spots(
     spots: Sequence[PeakList], database: Database, settings: Settings, progress: Progress
 ) -> list[PreparedSpot]:
-    average, known = settings.average_masses, known_masses(settings)
+    average = settings.average_masses
+    known = known_masses(settings.calibrants, settings.contaminants, average)
     stated_noise = settings.tolerance / SCALES_PER_TOLERANCE
     start = uncalibrated(stated_noise or FIRST_NOISE[average], average)
 
@@ -94,8 +65,8 @@ def prepare_spots(
     curve, noises = _error_model(spots, looks, start.noise)
     looks = [replace(look, calibration=replace(look.calibration, curve=curve)) for look in looks]
     noise = float(np.median(noises))
-    background = _recurring_masses(spots, looks, noise) if settings.plate_background else None
-    if background is not None:
+    if settings.plate_background:
+        background = _recurring_masses(spots, looks, noise, average)
         new = ~known.near(background.mz, noise)
         known = known.plus(background.mz[new], background.odds[new])
 
@@ -156,12 +127,10 @@ def _error_model(
 
 
 def _recurring_masses(
-    spots: Sequence[PeakList], looks: Sequence[FirstLook], noise: float
-) -> KnownMasses | None:
+    spots: Sequence[PeakList], looks: Sequence[FirstLook], noise: float, average_masses: bool
+) -> KnownMasses:
     """Masses that come with many different proteins. Replicates of one protein give none."""
     needed = max(FEWEST_PROTEINS_WITH_BACKGROUND, LEAST_SHARE_WITH_BACKGROUND * len(spots))
-    if len(spots) < needed:
-        return None
     columns = []
     for number, (peaks, look) in enumerate(zip(spots, looks, strict=True)):
         mz = np.delete(peaks.mz, look.peak if look.is_certain else [])
@@ -172,9 +141,14 @@ def _recurring_masses(
     mz, spread, protein = table[:, np.argsort(table[0])]
 
     first, last = mz.searchsorted(mz * (1 + np.array([[-2e-6], [2e-6]]) * noise))
+    # Long peak lists share masses by chance alone.
+    density = (mz.searchsorted(mz + 50) - mz.searchsorted(mz - 50)) / 100
+    by_chance = 4e-6 * noise * mz * density * (1 if average_masses else comb_density(mz, spread))
+    is_common = last - first >= np.maximum(needed, 2 * by_chance + 4 * np.sqrt(by_chance))
     is_taken = np.zeros(len(mz), bool)
     masses, shares = [], []
-    for centre in np.argsort(first - last, kind="stable")[: np.sum(last - first >= needed)]:
+    by_count = np.argsort(first - last, kind="stable")
+    for centre in by_count[is_common[by_count]]:
         members = slice(first[centre], last[centre])
         if is_taken[members].any() or len(set(protein[members])) < needed:
             continue

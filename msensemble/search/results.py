@@ -1,9 +1,10 @@
 """The result of a search, and the q-values that turn its hits into identifications."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,17 @@ class Identification:
         n_listed = listed.groupby("spectrum").size().reindex(unlisted.spectrum, fill_value=0)
         unlisted = unlisted.assign(component=n_listed.to_numpy() + 1, expect=unlisted.next_expect)
         return pd.concat([listed, unlisted[columns]], ignore_index=True)
+
+    def in_order(self, spectra: Sequence[str]) -> Self:
+        """With the rows of each table in the order of these names."""
+        place = pd.Index(spectra).get_indexer
+        tables = {
+            name: getattr(self, name).sort_values(
+                "spectrum", key=place, kind="stable", ignore_index=True
+            )
+            for name in TABLES
+        }
+        return replace(self, **tables)
 
 
 def with_q_values(result: Identification) -> Identification:
@@ -87,9 +99,7 @@ def combine(
     }
     names = tables["spectra"].spectrum
     if names.duplicated().any():
-        raise InputError(
-            f"two of the results hold a spectrum '{names[names.duplicated()].iloc[0]}'"
-        )
+        raise InputError(f"two spectra have the name '{names[names.duplicated()].iloc[0]}'")
     settings = replace(
         parts[0].settings,
         spectra=tuple(path for part in parts for path in part.settings.spectra),

@@ -14,13 +14,14 @@ import tomli_w
 from ..errors import InputError, unknown_name
 from ..files import naming, read_text
 from ..peptides.digestion import Digestion
+from .known_masses import calibrant_masses
 
 RUN_FORMAT = 1
 
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/identification.md explains each. Values are checked, and paths made absolute."""
+    """docs/identification.md explains each. Values are checked."""
 
     spectra: tuple[str, ...] = ()
     fasta: tuple[str, ...] = ()
@@ -102,6 +103,7 @@ def read_run_file(path: Path) -> dict[str, Any]:
             ]
         if (model := path.parent / str(options.get("model", ""))).is_file():
             options["model"] = str(model)
+        options["calibrants"] = calibrant_masses(options.get("calibrants", ()), path.parent)
         Settings.from_options({"fasta": "given later", **options})
         return options
 
@@ -124,6 +126,6 @@ def _typed(name: str, value: Any, kind: Any) -> Any:
         int: (Integral, "a whole number"),
         float: (Real, "a number"),
     }[kind]
-    if not isinstance(value, accepted):
+    if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
         raise InputError(f"{name} must be {words}, not {value!r}")
     return kind(value)

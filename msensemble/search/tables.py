@@ -195,11 +195,11 @@ def peak_table(spots: Sequence[SearchedSpot]) -> pd.DataFrame:
     )
 
 
-def spectrum_table(spots: Sequence[SearchedSpot]) -> pd.DataFrame:
-    return pd.DataFrame(map(_describe, spots))
+def spectrum_table(spots: Sequence[SearchedSpot], average_masses: bool) -> pd.DataFrame:
+    return pd.DataFrame(_describe(searched, average_masses) for searched in spots)
 
 
-def _describe(searched: SearchedSpot) -> dict[str, object]:
+def _describe(searched: SearchedSpot, average_masses: bool) -> dict[str, object]:
     spot, calibration = searched.spot, searched.calibration
     n_background = int(searched.is_background.sum())
     n_searched = len(spot.peaks) - n_background
@@ -209,6 +209,7 @@ def _describe(searched: SearchedSpot) -> dict[str, object]:
         "peaks": searched.n_peaks,
         "background_peaks": n_background,
         "searched_peaks": n_searched,
+        "masses": "average" if average_masses else "monoisotopic",
         "calibration": "none",
         "calibrants": 0,
         **dict.fromkeys(["offset_ppm", "slope_ppm_per_kda", "tolerance_ppm"], np.nan),

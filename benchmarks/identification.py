@@ -1,0 +1,197 @@
+"""Prints every accuracy figure of docs/identification.md beside its target.
+
+Name parts to run only those: python benchmarks/identification.py plate thinned
+"""
+
+import operator
+import sys
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from error_rates import foreign_spots, shuffled_table
+from held_out import (
+    TUNING_FOLDS,
+    ArginineRule,
+    as_predictor,
+    cross_fitted_predictor,
+    labels,
+    plate_only_predictor,
+)
+from plate_search import FOUR_PROTEOMES, best_hits, first_hits, judge, judge_thinned, plate_spectra
+from shared_data import ALBUMINS, COLLAGEN, PLATE, fasta, read_table
+
+from msensemble import Spectrum, identify
+from msensemble.peptides.fasta import read_fasta
+
+Figure = tuple[str, float, str, float]  # what, measured, "≥" or "≤", target
+OURS, OFF = "`intensity`", "predictions off"
+THINNINGS = {
+    "all peaks": lambda **settings: judge(PLATE / "spots", **settings),
+    "half, at random": partial(judge_thinned, 0.5),
+    "35%, at random": partial(judge_thinned, 0.35),
+    "tallest half": lambda **settings: judge(plate_spectra(0.5, None), **settings),
+    "tallest quarter": lambda **settings: judge(plate_spectra(0.25, None), **settings),
+}
+
+
+def scorers() -> dict[str, dict[str, Any]]:
+    return {
+        OURS: {"model": cross_fitted_predictor()},
+        OFF: {"scorer": "intensity(uses_predictions=False)"},
+        "arginine rule": {"model": as_predictor(ArginineRule())},
+        "`poisson`": {"scorer": "poisson"},
+        "`mowse`": {"scorer": "mowse"},
+    }
+
+
+def foreign_percent(spots: pd.DataFrame) -> float:
+    return 100 * spots.foreign.sum() / max(spots.marked.sum(), 1)
+
+
+def paired_gain(ours: pd.DataFrame, other: pd.DataFrame) -> tuple[float, float, float]:
+    """In points, with a 95% interval from resampling proteins, whose spots are not independent."""
+    by_protein = (100 * (ours.right - other.right)).groupby(labels().protein)
+    sums, sizes = by_protein.sum().to_numpy(), by_protein.size().to_numpy()
+    draws = np.random.default_rng(0).integers(len(sums), size=(4000, len(sums)))
+    low, high = np.percentile(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1), [2.5, 97.5])
+    return sums.sum() / sizes.sum(), low, high
+
+
+def show(title: str, table: pd.DataFrame, **style: Any) -> None:
+    print(f"{title}\n\n{table.to_markdown(**style)}\n", flush=True)
+
+
+def plate() -> Iterator[Figure]:
+    model, is_labelled = cross_fitted_predictor(), labels().labelled
+    own = best_hits(identify(PLATE / "spots", fasta("r_baltica"), model=model))
+    right = own.query("component == 1").set_index("spectrum").right.reindex(is_labelled.index)
+    yield (
+        "R. baltica alone: right protein first, %",
+        100 * right[is_labelled].eq(True).mean(),
+        "≥",
+        85,
+    )
+    spots = judge(PLATE / "spots", model=model)
+    yield (
+        "Four proteomes: right protein first, %",
+        100 * spots["first"][is_labelled].mean(),
+        "≥",
+        97,
+    )
+    yield "Spots identified, of 245", spots.identified.sum(), "≥", 185
+    yield "Foreign hits, % of identifications", foreign_percent(spots), "≤", 2
+    yield "Second proteins found, of 41", spots.second.sum(), "≥", 33
+
+
+def thinned() -> Iterator[Figure]:
+    runs = {
+        (peaks, name): search(**settings)
+        for name, settings in scorers().items()
+        for peaks, search in THINNINGS.items()
+    }
+    labelled = labels().query("labelled")
+    untuned = labelled.index[~labelled.fold.isin(TUNING_FOLDS)]
+
+    def table(cell: Any, rows: Any) -> pd.DataFrame:
+        return pd.DataFrame({peaks: {n: cell(peaks, n) for n in rows} for peaks in THINNINGS})
+
+    def right(spots: pd.Index, peaks: str, name: str) -> float:
+        return 100 * runs[peaks, name].right[spots].mean()
+
+    def gain(spots: pd.Index, peaks: str, name: str) -> tuple[float, float, float]:
+        return paired_gain(runs[peaks, OURS].loc[spots], runs[peaks, name].loc[spots])
+
+    def gain_text(*arguments: Any) -> str:
+        return "{:+.1f} ({:.1f} to {:.1f})".format(*gain(*arguments))
+
+    for which, spots in ("labelled", labelled.index), ("untuned labelled", untuned):
+        title = f"Rightly identified, % of the {len(spots)} {which} spots"
+        show(title, table(partial(right, spots), scorers()), floatfmt=".1f")
+        title = f"Gain of {OURS} on them, in points (95% interval)"
+        show(title, table(partial(gain_text, spots), list(scorers())[1:]))
+    foreign = table(lambda *run: foreign_percent(runs[run]), scorers())
+    show("Foreign hits, % of identifications", foreign, floatfmt=".1f")
+
+    for peaks, target in ("half, at random", 70), ("35%, at random", 50):
+        yield f"{peaks}: rightly identified, %", right(labelled.index, peaks, OURS), "≥", target
+        yield f"{peaks}: foreign hits, %", foreign.loc[OURS, peaks], "≤", 2
+    for peaks in "half, at random", "tallest half":
+        yield f"{peaks}: gain from predictions", gain(labelled.index, peaks, OFF)[0], "≥", 8
+
+
+def other_samples() -> Iterator[Figure]:
+    search = partial(
+        identify,
+        fasta=[ALBUMINS / "standards.fasta", *fasta("e_coli")],
+        model=plate_only_predictor(),
+    )
+    truth = read_table(ALBUMINS / "labels.tsv").set_index("spectrum").protein
+    hits = first_hits(search(ALBUMINS / "spots"))
+    yield "Albumins with the right species first", hits.protein.eq(truth).sum(), "≥", 7
+    hits = first_hits(search([ALBUMINS / "spots" / f"pmf_H{n}.txt" for n in (1, 2, 3)]))
+    yield (
+        "Replicates of one albumin identified",
+        hits[hits.identified].protein.eq(truth).sum(),
+        "≥",
+        3,
+    )
+
+    search = partial(identify, fasta=fasta("collagen", "e_coli"), variable="Oxidation (P)")
+    hits = first_hits(search(COLLAGEN / "profile"))
+    is_type_one = hits.description.str.contains("COL1A")
+    yield "Raw collagen spectra identified as type I", (is_type_one & hits.identified).sum(), "≥", 4
+    hits = first_hits(search(PLATE / "spots"))
+    is_collagen = hits.description.str.contains(r"GN=COL\d")
+    yield "Plate spots identified as collagen", (is_collagen & hits.identified).sum(), "≤", 2
+    entries = read_fasta(fasta("collagen")), read_fasta(fasta("e_coli"))
+    share = 100 * len(entries[0]) / sum(map(len, entries))
+    what = "Plate spots with a collagen first, % (target: its share of the entries)"
+    yield what, 100 * is_collagen.mean(), "≤", round(share, 1)
+
+
+def replicates() -> Iterator[Figure]:
+    random, n_found = np.random.default_rng(0), []
+    spots = [spot for spot in plate_spectra() if labels().labelled[spot.id]][::10]
+    for spot in spots:
+        ppm = random.normal(random.normal(0, 30, (20, 1)), 5, (20, len(spot.mz)))
+        heights = spot.intensity * random.lognormal(0, 0.2, ppm.shape)
+        copies = list(map(Spectrum, spot.mz * (1 + 1e-6 * ppm), heights))
+        hits = first_hits(identify(copies, FOUR_PROTEOMES, model=cross_fitted_predictor()))
+        right = labels().loc[spot.id, ["protein", "second_protein"]]
+        n_found.append((hits.identified & hits.protein.isin(right)).sum())
+    yield f"Of 20 jittered copies identified, worst of {len(spots)} spots", min(n_found), "≥", 20
+
+
+def absent() -> Iterator[Figure]:
+    yield (
+        "Without R. baltica: spots identified in a batch",
+        foreign_spots([plate_spectra()]),
+        "≤",
+        2,
+    )
+    yield "Without R. baltica: spots identified alone", foreign_spots(plate_spectra()), "≤", 6
+
+
+def shuffled() -> Iterator[Figure]:
+    table = shuffled_table()
+    show("Chance hits in shuffled databases, as a multiple of the promise", table, floatfmt=".2f")
+    yield "Chance hits over the promise, highest", table.max(axis=None), "≤", 2
+    yield "Chance hits over the promise, lowest", table.min(axis=None), "≥", 0.5
+
+
+if __name__ == "__main__":
+    parts = {f.__name__: f for f in (plate, thinned, other_samples, replicates, absent, shuffled)}
+    if unknown := set(sys.argv[1:]) - set(parts):
+        sys.exit(f"There is no part '{unknown.pop()}'. The parts are {', '.join(parts)}.")
+    holds = {"≥": operator.ge, "≤": operator.le}
+    rows = [
+        (what, f"{value:.3g}", f"{side} {target}", "yes" if holds[side](value, target) else "no")
+        for name in sys.argv[1:] or parts
+        for what, value, side, target in parts[name]()
+    ]
+    show(
+        "Targets", pd.DataFrame(rows, columns=["figure", "measured", "target", "met"]), index=False
+    )

@@ -1,0 +1,317 @@
+"""The search as a laboratory uses it, on simulated peak lists."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from plain_digest import plain_forms
+from simulate import TRYPSIN, random_proteins, spot_peaks, write_fasta
+
+from msensemble import InputError, PeakList, Spectrum, identify
+from msensemble.search.known_masses import calibrant_masses
+
+PROTEINS = random_proteins(np.random.default_rng(0), 300)
+NAMES = list(PROTEINS)
+SCORERS = ["intensity", "intensity(uses_predictions=False)", "poisson", "mowse"]
+
+
+@pytest.fixture(scope="module")
+def fasta(tmp_path_factory):
+    path = tmp_path_factory.mktemp("database") / "simulated.fasta"
+    write_fasta(PROTEINS, path)
+    return path
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(1)
+
+
+def spot(random, *names):
+    """Named after what it holds."""
+    return Spectrum(*spot_peaks(random, [PROTEINS[name] for name in names]), "+".join(names))
+
+
+def digest(name, **rules):
+    return np.unique([mz for _, mz in plain_forms(PROTEINS[name], **rules)])
+
+
+def noise(random, n_peaks):
+    mz = 1.000495 * random.choice(np.arange(800, 3000), n_peaks, replace=False)
+    return Spectrum(random.normal(mz, 0.05), random.lognormal(5, 1, n_peaks))
+
+
+def found(result):
+    hits = result.proteins.query("identified").groupby("spectrum").protein.agg(sorted)
+    return [hits.get(name, []) for name in result.spectra.spectrum]
+
+
+@pytest.mark.parametrize("scorer", SCORERS)
+def test_every_scorer_finds_single_proteins_and_mixtures(random, fasta, scorer):
+    contents = [NAMES[:1], NAMES[1:3], NAMES[3:6]]
+    spots = [spot(random, *names) for names in contents] + [noise(random, 30)]
+    assert found(identify(spots, fasta, scorer=scorer)) == [*contents, []]
+
+
+def test_the_number_of_components_can_be_limited(random, fasta):
+    result = identify(spot(random, *NAMES[:3]), fasta, max_components=2)
+    assert result.proteins.groupby("component")["rank"].max().index.tolist() == [1, 2]
+
+
+def test_the_tables_agree_with_each_other_and_with_the_sequence(random, fasta):
+    result = identify(spot(random, NAMES[0]), fasta)
+    best, matched, sequence = (
+        result.proteins.iloc[0],
+        result.peptides.query("matched"),
+        PROTEINS[NAMES[0]],
+    )
+    assert result.peptides.mz.tolist() == pytest.approx(
+        sorted(mz for _, mz in plain_forms(sequence)), abs=1e-4
+    )
+    assert [sequence[row.start - 1 : row.end] for row in matched.itertuples()] == list(
+        matched.sequence
+    )
+    covered = {at for row in matched.itertuples() for at in range(row.start, row.end + 1)}
+    assert best.coverage == pytest.approx(len(covered) / len(sequence))
+    assert best.matched_peptides == len(matched)
+    assert matched.error_ppm.abs().median() < 8
+    own, sample = result.peaks.query("component == 1"), result.peaks.query("not background")
+    assert set(own.mz) == set(matched.observed_mz)
+    assert best.intensity_explained == pytest.approx(own.intensity.sum() / sample.intensity.sum())
+    assert result.proteins.identified.tolist() == [True] + [False] * (len(result.proteins) - 1)
+
+
+def test_neither_threads_nor_the_unit_of_intensity_change_a_result(random, fasta):
+    spots = [spot(random, name) for name in NAMES[:4]]
+    scaled = [replace(s, intensity=s.intensity * 1e-6) for s in spots]
+    one, two = identify(spots, fasta, threads=1), identify(scaled, fasta, threads=2)
+    pd.testing.assert_frame_equal(one.proteins, two.proteins)
+
+
+def test_masses_alone_are_enough(random, fasta):
+    bare = replace(spot(random, NAMES[0]), intensity=None)
+    flat = replace(bare, intensity=np.ones(len(bare.mz)), id="flat")
+    result = identify([bare, flat], fasta)
+    assert found(result) == [NAMES[:1]] * 2
+    assert result.proteins.query("identified").score.nunique() == 1
+
+
+def test_heights_that_contradict_the_model_still_identify(random, fasta):
+    usual = spot(random, NAMES[0])
+    result = identify([usual, Spectrum(usual.mz, 1 / usual.intensity, "inverted")], fasta)
+    assert found(result) == [NAMES[:1]] * 2
+    assert result.proteins.query("identified").score.is_monotonic_decreasing
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"enzyme": "Lys-C", "fixed": ()},
+        {"enzyme": "Asp-N", "fixed": ("Propionamide (C)",)},
+        {"enzyme": "Chymotrypsin", "missed_cleavages": 2},
+        {"fixed": ("Dimethyl (K)", "Dimethyl (N-term)")},
+    ],
+)
+def test_other_enzymes_and_modifications(random, fasta, rules):
+    peaks = Spectrum(random.choice(digest(NAMES[0], **rules), 14, replace=False) * (1 + 90e-6))
+    assert found(identify(peaks, fasta, **rules)) == [NAMES[:1]]
+    assert found(identify(peaks, fasta)) == [[]]
+
+
+def test_a_variable_modification_is_reported_on_its_peptide(fasta):
+    plain = digest(NAMES[0], variable=(), missed_cleavages=0)
+    modified = np.setdiff1d(
+        digest(NAMES[0], variable=["Phospho (Y)"], max_variable=1, missed_cleavages=0), plain
+    )
+    result = identify(Spectrum(np.append(plain, modified[0])), fasta, variable="Phospho (Y)")
+    (row,) = result.peptides.query("matched and modifications != ''").itertuples()
+    assert (row.modifications, row.mz) == ("Phospho (Y)", pytest.approx(modified[0]))
+
+
+def test_linear_mode_is_searched_with_average_masses(random, fasta):
+    mz = digest(NAMES[0], average_masses=True, missed_cleavages=0, variable=())
+    mz *= 1 + random.normal(300e-6, 100e-6, len(mz))
+    axis = np.arange(700, 4000, 0.1)
+    humps = np.exp(-0.5 * ((axis[:, None] - mz) / (mz / 1200)) ** 2).sum(axis=1)
+    profile = Spectrum(axis, random.poisson(20 + 800 * humps).astype(float), "linear")
+
+    assert found(identify(Spectrum(mz), fasta, average_masses=True)) == [NAMES[:1]]
+    assert identify(profile, fasta).settings.average_masses
+    mixed = identify([spot(random, NAMES[1]), profile, spot(random, NAMES[2])], fasta)
+    assert found(mixed) == [[NAMES[1]], [NAMES[0]], [NAMES[2]]]
+    assert mixed.spectra.masses.tolist() == ["monoisotopic", "average", "monoisotopic"]
+
+
+@pytest.mark.parametrize(("offset", "slope"), [(300, 0), (-300, 40), (0, -50)])
+@pytest.mark.parametrize("standards", [TRYPSIN, []], ids=["trypsin", "no calibrant"])
+def test_calibration_needs_no_setting(random, fasta, offset, slope, standards):
+    mz = np.append(digest(NAMES[0], missed_cleavages=0), standards)
+    error = random.normal(offset + slope * (mz - 1600) / 1000, 4)
+    result = identify(Spectrum(mz * (1 + 1e-6 * error)), fasta)
+    about = result.spectra.iloc[0]
+    assert found(result) == [NAMES[:1]]
+    assert (about.offset_ppm, about.slope_ppm_per_kda) == pytest.approx((offset, slope), abs=5)
+    assert about.calibrants == about.background_peaks == len(standards)
+    assert about.tolerance_ppm < 25
+
+
+def test_the_tolerance_follows_the_instrument_unless_it_is_stated(random, fasta):
+    def tolerance(ppm, **settings):
+        lists = [digest(name, missed_cleavages=0) for name in NAMES[:6]]
+        spots = [Spectrum(mz * random.normal(1, 1e-6 * ppm, len(mz))) for mz in lists]
+        return identify(spots, fasta, **settings).spectra.tolerance_ppm.median()
+
+    assert tolerance(2) < 8
+    assert 45 < tolerance(25) < 80
+    assert tolerance(2, tolerance=100) == pytest.approx(100, rel=0.2)
+
+
+def test_own_calibrants_are_used_and_masked(random, fasta):
+    standards = np.array([951.234, 1801.111, 2750.987])
+    peaks = Spectrum(np.append(noise(random, 10).mz, standards) * (1 + 150e-6))
+    about = identify(peaks, fasta, calibrants=standards).spectra.iloc[0]
+    assert (about.calibration, about.calibrants, about.background_peaks) == ("calibrants", 3, 3)
+    assert about.offset_ppm == pytest.approx(150, abs=5)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1296.685\n2465.198\n",
+        "1296.685, 2465.198",
+        "1296.685,2465.198",
+        "1296,685; 2465,198",
+        "name,mz\nAngiotensin I,1296.685\nACTH 18-39,2465.198\n",
+        "# lot 2024.03\nAngiotensin I\t1296,685\t300,0\nACTH_clip(18-39)\t2465,198\t300,0\n",
+        "1296.685 1297.51 Angiotensin I\n2465.198 2466.68 ACTH 18-39\n",
+    ],
+)
+def test_calibrant_lists_as_people_keep_them(tmp_path, text):
+    (tmp_path / "list.txt").write_text(text)
+    assert calibrant_masses(tmp_path / "list.txt") == [1296.685, 2465.198]
+    if not any(map(str.isalpha, text)):
+        assert calibrant_masses(text) == [1296.685, 2465.198]
+
+
+def test_peaks_that_recur_with_different_proteins_are_background(random, fasta):
+    shared = digest(NAMES[-1], missed_cleavages=0)[:6]
+    spots = [Spectrum(np.append(digest(n, missed_cleavages=0), shared)) for n in NAMES[:10]]
+    assert found(identify(spots, fasta)) == [[name] for name in NAMES[:10]]
+    unmasked = identify(spots, fasta, plate_background=False)
+    assert found(unmasked) == [[name, NAMES[-1]] for name in NAMES[:10]]
+
+
+def test_long_lists_that_share_masses_by_chance_keep_them(random, fasta):
+    result = identify([noise(random, 300) for _ in range(40)], fasta, contaminants=False)
+    assert result.peaks.background.mean() < 0.04
+
+
+def test_replicates_of_one_spot_are_all_identified(random, fasta):
+    one = spot(random, *NAMES[:2])
+    copies = [
+        Spectrum(one.mz * random.normal(1, 5e-6, len(one.mz)), one.intensity) for _ in range(20)
+    ]
+    assert found(identify(copies, fasta)) == [NAMES[:2]] * 20
+
+
+def test_a_sample_made_of_known_contaminants_is_identified(random, fasta, monkeypatch):
+    mz = digest(NAMES[0], missed_cleavages=0)
+    monkeypatch.setattr("numpy.loadtxt", lambda *_, **__: (mz, np.full(len(mz), 0.05)))
+    result = identify([Spectrum(mz), Spectrum(np.append(digest(NAMES[1]), mz[:4]))], fasta)
+    assert found(result) == [NAMES[:1], NAMES[1:2]]
+    assert result.spectra.background_peaks.tolist() == [0, 4]
+
+
+@pytest.fixture
+def relatives(tmp_path):
+    """One protein, a longer isoform in another species, and a distant relative."""
+    own, other = PROTEINS[NAMES[0]] + "R", PROTEINS[NAMES[1]]
+    entries = {
+        "sp|P1|ONE_HUMAN One OS=Homo sapiens OX=9606": own,
+        "sp|P2|ONE_MOUSE One OS=Mus musculus OX=10090": own + "A" + other,
+        "XP_3.1 one [Danio rerio]": own[: len(own) * 2 // 3] + other,
+    }
+    write_fasta(entries, tmp_path / "relatives.fasta")
+    return tmp_path / "relatives.fasta"
+
+
+def test_proteins_that_the_peaks_cannot_tell_apart_are_one_group(fasta, relatives):
+    peaks = Spectrum(digest(NAMES[0], missed_cleavages=0))
+    hits = identify(peaks, [fasta, relatives]).proteins
+    assert {hits.protein[0], *hits.group[0].split(";")} == {NAMES[0], "P1", "P2"}
+    assert hits.protein[1] == "XP_3.1"
+    assert hits.identified.sum() == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"organism": "mus musculus"}, ("P2", "")),
+        ({"organism": "MOUSE"}, ("P2", "")),
+        ({"organism": "10090"}, ("P2", "")),
+        ({"organism": "Danio"}, ("XP_3.1", "")),
+        ({"organism": ["Mus musculus", "human"]}, ("P1", "P2")),
+        ({"protein_mass": (0.135 * len(PROTEINS[NAMES[0]]), 500)}, ("P2", "")),
+    ],
+)
+def test_filters(relatives, settings, expected):
+    peaks = Spectrum(digest(NAMES[0], missed_cleavages=0))
+    best = identify(peaks, relatives, **settings).proteins.iloc[0]
+    assert (best.protein, best.group, best.identified) == (*expected, True)
+
+
+@pytest.mark.parametrize("size", [1, 10, 300])
+def test_a_database_of_any_size_finds_its_protein_and_no_noise(random, tmp_path, size):
+    write_fasta({name: PROTEINS[name] for name in NAMES[:size]}, tmp_path / "db.fasta")
+    spots = [spot(random, NAMES[0]), *(noise(random, n) for n in (3, 5, 20, 100, 400))]
+    assert found(identify(spots, tmp_path / "db.fasta")) == [NAMES[:1]] + [[]] * 5
+
+
+@pytest.mark.parametrize("scorer", ["intensity", "poisson", "mowse"])
+def test_noise_gets_about_as_many_hits_as_the_expect_value_says(random, fasta, scorer):
+    result = identify([noise(random, 30) for _ in range(100)], fasta, scorer=scorer)
+    assert 3 <= (result.proteins.expect <= 0.1).sum() <= 20
+    assert 50 <= (result.proteins.expect <= 1).sum() <= 200
+    assert not result.proteins.identified.any()
+
+
+def test_lists_with_too_little_to_search_say_so(fasta):
+    spots = [Spectrum([1000.5, 1200.6]), Spectrum([100.0, 200.0, 9000.0]), Spectrum(TRYPSIN)]
+    result = identify(spots, fasta)
+    assert result.proteins.empty
+    assert result.peptides.empty
+    assert set(result.spectra.status) == {"not identified"}
+    assert [message[:12] for message in result.spectra.message] == [
+        f"only {count} peaks" for count in (2, 0, 0)
+    ]
+
+
+def test_of_a_very_long_list_the_tallest_peaks_are_searched(random, fasta):
+    mz = np.sort(random.uniform(800, 3900, 1500))
+    result = identify([PeakList(mz, mz), PeakList(mz)], fasta)
+    assert result.peaks.mz.tolist() == mz[-1000:].tolist()
+    assert "more than 1000 masses" in result.spectra.message[1]
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"organism": "Homo sapiens"}, "no header of the database names the organism"),
+        ({"protein_mass": (500, 600)}, "no protein of the database passes"),
+        ({"mass_range": (29_000, 30_000)}, "no peptide within the mass range"),
+        ({"calibrants": "absent.txt"}, "absent.txt: no such file"),
+        ({"calibrants": -5}, "must be positive"),
+        ({"tolerance": "wide"}, "tolerance must be a number"),
+        ({"tolerence": 5}, "did you mean 'tolerance'"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(random, fasta, settings, words):
+    with pytest.raises(InputError, match=words):
+        identify(spot(random, NAMES[0]), fasta, **settings)
+
+
+def test_two_spectra_of_one_name_are_never_mixed_up(random, fasta):
+    spots = [replace(spot(random, name), id="A1") for name in NAMES[:2]]
+    with pytest.raises(InputError, match="two spectra have the name 'A1'"):
+        identify(spots, fasta)
