@@ -1,4 +1,4 @@
-"""Scores for candidate proteins. docs/methods.md derives them."""
+"""Scores for candidate proteins. docs/identification.md explains them."""
 
 from dataclasses import dataclass
 
@@ -20,10 +20,12 @@ def log_sum_exp(values: Floats) -> Floats:
 # Each regime is a guess at the sample: how abundant the protein is, and how far the predictions
 # hold on this instrument. The likelihood is averaged over them.
 ABUNDANCE = np.tile([0.04, 0.1, 0.25, 0.65, 1.8], 2)
-TRUST = np.repeat([0.85, 0.4], 5)
+TRUST = np.repeat([0.7, 0.35], 5)
 PRIOR = np.outer([0.9, 0.1], [0.1, 0.25, 0.3, 0.25, 0.1]).ravel()
 TYPICAL_ODDS = 0.3
-HEIGHT_LEVEL, HEIGHT_SLOPE, HEIGHT_SD = 0.45, 0.95, 0.82
+HEIGHT_LEVEL, HEIGHT_SLOPE, HEIGHT_SD = 0.4, 1.35, 0.78
+# Peptides go missing together, with a stretch of sequence or of m/z, so each absence says less.
+ABSENCE_WEIGHT = 0.6
 
 
 def odds_by_regime(odds: Floats) -> Floats:
@@ -54,10 +56,11 @@ class IntensityScorer:
         explained = np.add.reduceat(by_peak / (1 + by_peak), firsts)
         relief = np.cumsum(np.log(n_peaks / np.arange(n_peaks, 0, -1)))
         bonus = np.interp(explained, np.arange(1, n_peaks + 1), relief)
-        return log_sum_exp(seen - unseen + bonus + np.log(PRIOR)) - candidates.calibration_cost
+        evidence = seen - ABSENCE_WEIGHT * unseen + bonus
+        return log_sum_exp(evidence + np.log(PRIOR)) - candidates.calibration_cost
 
     def _height_ratio(self, candidates: Candidates) -> Floats | float:
-        """How much likelier a matched peak's rank in height is for its peptide than by chance."""
+        """How much likelier a matched peak's height is for its peptide than by chance."""
         if candidates.intensity is None or np.ptp(candidates.intensity) == 0:
             return 1.0
         height = candidates.height_scores[candidates.peak, None]

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats, Ints, normal_scores
+from ..arrays import Floats, Ints
 from .index import LOG_ODDS_GRID, PeptideIndex
 
 
@@ -35,8 +35,12 @@ class Candidates:
 
     @property
     def height_scores(self) -> Floats:
-        """Each peak's rank in intensity as a normal score, which no unit or response changes."""
-        return np.zeros(len(self.mz)) if self.intensity is None else normal_scores(self.intensity)
+        """Each peak's log intensity, centred and with a spread near 1. No unit changes it."""
+        if self.intensity is None or not (positive := self.intensity[self.intensity > 0]).size:
+            return np.zeros(len(self.mz))
+        logs = np.log(np.maximum(self.intensity, positive.min()))
+        # A few peaks say little about the spread, which is about 1 on most instruments.
+        return np.clip((logs - logs.mean()) / (0.5 + 0.5 * logs.std()), -3, 3)
 
     @property
     def odds(self) -> Floats:
