@@ -29,11 +29,11 @@ def read_table(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, sep="\t")
 
 
-def write_shuffled(proteins: Proteins, path: Path, seed: int, copies: int = 1) -> None:
-    """Each protein with its residues in random order."""
+def write_shuffled(proteins: Proteins, path: Path, seed: int, count: int | None = None) -> None:
+    """Each protein with its residues in random order, round and round up to `count`."""
     random = np.random.default_rng(seed)
     with path.open("wb") as stream:
-        for number in range(copies * len(proteins)):
+        for number in range(count or len(proteins)):
             start, end = proteins.borders[number % len(proteins) :][:2]
             sequence = random.permutation(proteins.residues[start + 1 : end]).tobytes()
             stream.write(b">shuffle%d\n%b\n" % (number, sequence))

@@ -1,0 +1,116 @@
+"""Times the search against its budgets, on the real plate and on shuffled proteomes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import pyopenms
+from plate_search import FOUR_PROTEOMES, plate_spectra
+from shared_data import PLATE, fasta, write_shuffled
+
+from msensemble import identify
+from msensemble.peptides.digestion import Digestion, protein_parts
+from msensemble.peptides.fasta import read_fasta
+
+Row = tuple[str, str, float, float, float | None]
+LARGE = 500_000  # proteins
+
+
+def seconds(work: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def command(*arguments: Any) -> tuple[float, float]:
+    """Seconds and peak memory in GB."""
+    start = time.perf_counter()
+    words = [sys.executable, "-m", "msensemble", *map(str, arguments)]
+    with subprocess.Popen(words, stderr=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{' '.join(words)} failed")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
+
+
+def new_cache(scratch: Path) -> None:
+    os.environ["MSENSEMBLE_CACHE"] = tempfile.mkdtemp(dir=scratch)
+
+
+def digestion_rows() -> Iterator[Row]:
+    proteins, rules = read_fasta(fasta("e_coli")), Digestion(fixed=(), variable=())
+    chains = [proteins.sequence(number) for number in range(len(proteins))]
+    protease = pyopenms.ProteaseDigestion()
+    protease.setMissedCleavages(rules.missed_cleavages)
+
+    def with_pyopenms() -> None:
+        for chain in chains:
+            peptides: list[pyopenms.AASequence] = []
+            protease.digest(pyopenms.AASequence.fromString(chain), peptides)
+            [peptide.getMonoWeight() for peptide in peptides if "X" not in chain]
+
+    ours = seconds(lambda: [rules.digest(proteins, part) for part in protein_parts(proteins)])
+    yield "Digest E. coli, with masses", "pyopenms", ours, seconds(with_pyopenms), None
+
+
+def plate_rows(scratch: Path) -> Iterator[Row]:
+    databases = [word for path in FOUR_PROTEOMES for word in ("--fasta", path)]
+    search = partial(identify, PLATE / "spots", FOUR_PROTEOMES)
+    ways = {
+        "command line": partial(
+            command, "identify", PLATE / "spots", *databases, "-o", scratch / "results"
+        ),
+        "Python": search,
+    }
+    for way, work in ways.items():
+        new_cache(scratch)
+        yield f"Plate, four proteomes, no cache, {way}", "budget", seconds(work), 15, 1
+        yield f"Plate, four proteomes, cached, {way}", "budget", seconds(work), 4, 1
+
+    alone = partial(search, threads=1)
+    yield "Plate, cached, all cores", "one core", seconds(search), seconds(alone), None
+    cold = []
+    for work in search, alone:
+        new_cache(scratch)
+        cold.append(seconds(work))
+    yield "Plate, no cache, all cores", "one core", cold[0], cold[1], None
+
+    one = plate_spectra()
+    ten = [replace(spot, id=f"{copy} {spot.id}") for copy in range(10) for spot in one]
+    large, small = (seconds(partial(identify, spots, FOUR_PROTEOMES)) for spots in (ten, one))
+    yield "Ten plates", "twelve times one plate", large, 12 * small, 1
+
+
+def database_rows(scratch: Path) -> Iterator[Row]:
+    proteins, spots, measured = read_fasta(FOUR_PROTEOMES), plate_spectra(), []
+    for size in LARGE // 10, LARGE:
+        path = scratch / f"{size}.fasta"
+        write_shuffled(proteins, path, seed=0, count=size)
+        indexing, memory = command("index", "--fasta", path)
+        measured.append((indexing, seconds(partial(identify, spots, path))))
+    (tenth_indexing, tenth_search), (indexing, search) = measured
+    yield f"Index {LARGE:,} proteins, in {memory:.1f} GB of 6", "budget", indexing, 180, 1
+    yield "The same", "twelve times a tenth of them", indexing, 12 * tenth_indexing, 1
+    yield "Search them with the plate", "0.1 s a spectrum", search, 0.1 * len(spots), 1
+    yield "The same", "twelve times a tenth of them", search, 12 * tenth_search, 1
+
+
+def rows() -> Iterator[Row]:
+    yield from digestion_rows()
+    with tempfile.TemporaryDirectory() as scratch, mock.patch.dict(os.environ):
+        yield from plate_rows(Path(scratch))
+        yield from database_rows(Path(scratch))
+
+
+if __name__ == "__main__":
+    for work, peer, ours, theirs, _ in rows():
+        print(f"{work}: {ours:.2f} s; {peer}: {theirs:.2f} s", flush=True)
