@@ -5,26 +5,19 @@ Mass errors follow Student's t with five degrees of freedom: heavy tails, and no
 
 import numpy as np
 
-from libc.math cimport INFINITY, log, sqrt
-from libc.stdint cimport int32_t, int64_t
-from libc.string cimport memcpy
+from libc.math cimport log, sqrt
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
 cdef enum:
-    LEVELS = 3  # abundances that the first pass tries
+    BLOCK = 256
     ROUNDS = 4  # of expectation and maximisation
     MOST_SEEDS = 10
 
 cdef double T_PEAK = 0.37960669
 
-ctypedef struct Tally:
-    float[LEVELS] ratio
-    int32_t hits  # after the shortlist is drawn: where a listed protein's next hit goes, as -1 - at
-
 ctypedef struct Entry:
     float score
     int32_t protein
-    int32_t level
-    int32_t hits
 
 ctypedef struct Line:  # error = offset + slope * x, with its covariance
     double offset, slope, var_offset, covariance, var_slope
@@ -45,13 +38,6 @@ def error_density(const double[::1] errors, const double[::1] scales):
     return result
 
 
-cdef inline float rough_log(float value) noexcept nogil:
-    """Within 0.03, from the bits of the exponent; finite for infinity."""
-    cdef int32_t bits
-    memcpy(&bits, &value, 4)
-    return (bits - 1064992000) * 8.262958e-8
-
-
 cdef inline void replace_least(Entry *heap, Py_ssize_t size, Entry entry) noexcept nogil:
     cdef Py_ssize_t at = 0, child = 1
     while child < size:
@@ -64,80 +50,87 @@ cdef inline void replace_least(Entry *heap, Py_ssize_t size, Entry entry) noexce
     heap[at] = entry
 
 
+cdef inline void weigh(
+    float *ratio, const float *mz, const int32_t *protein, const float *share, Py_ssize_t count,
+    float centre, float precision, float gain,
+) noexcept nogil:
+    """Multiplies in one peak's hits. The first loop is apart so that it is vectorised."""
+    cdef float[BLOCK] factor
+    cdef float error, base, one = 1, fifth = 0.2
+    cdef Py_ssize_t i, size, done = 0
+    while done < count:
+        size = min(<Py_ssize_t>BLOCK, count - done)
+        for i in range(size):
+            error = (mz[done + i] - centre) * precision
+            base = one + fifth * error * error
+            factor[i] = one + gain * share[done + i] / (base * base * base)
+        for i in range(size):
+            ratio[protein[done + i]] *= factor[i]
+        done += size
+
+
 def shortlist(
-    const float[::1] form_mz, const int32_t[::1] form_protein, const float[::1] form_odds,
-    const float[:, ::1] log_none_seen, const double[::1] abundances,
+    const float[::1] form_mz, const int32_t[::1] form_protein, const float[::1] form_share,
+    const uint8_t[::1] allowed,
     const double[:, ::1] peak_mz, const int64_t[:, ::1] first, const int64_t[:, ::1] last,
-    const double[::1] scales, const double[::1] chance, Py_ssize_t length,
+    const double[::1] scales, const double[::1] gains, Py_ssize_t length, Py_ssize_t room,
 ):
-    """For each row of `peak_mz`, the proteins with the best likelihood ratio and two hits or more.
+    """For each row of `peak_mz`, the allowed proteins with the highest product over their hits of
+    1 + gain * share * density(error).
 
-    A hit is one of the forms `first` to `last` of a peak. `scales` (Da) and `chance` (peaks for
-    each Da) belong to the columns. Returns protein (-1 for a spare place), abundance level and
-    number of hits, each of shape (rows, length), then the peak and form of the hits in that order.
+    A hit is one of the forms `first` to `last` of a peak. `scales` (Da) and `gains` belong to the
+    columns. Returns the proteins, of shape (rows, length) with -1 for a spare place; then for each
+    of their hits the flat place of its protein, its peak and its form. `room` guesses how many.
     """
-    cdef Py_ssize_t n_rows = peak_mz.shape[0], n_proteins = log_none_seen.shape[0]
-    entries = np.empty((n_rows, length, 4), np.int32)
+    cdef Py_ssize_t n_rows = peak_mz.shape[0], n_proteins = allowed.shape[0]
+    entries, hits = np.empty((n_rows, length, 2), np.int32), np.empty((room, 3), np.int64)
     cdef int32_t[:, :, ::1] entry_words = entries
-    cdef int32_t[:, ::1] tally_words = np.empty((n_proteins, 4), np.int32)
-    cdef Tally *tallies = <Tally *>&tally_words[0, 0]
-    cdef Tally *tally
-    cdef Entry *heap
-    cdef Entry entry
-    cdef Tally blank = Tally([1, 1, 1], 0)
-    cdef float[LEVELS] gain
-    cdef float score, weight, centre, precision
-    cdef Py_ssize_t row, peak, form, protein, level, place, at = 0
-
-    with nogil:
-        for protein in range(n_proteins):
-            tallies[protein] = blank
-        for row in range(n_rows):
-            for peak in range(peak_mz.shape[1]):
-                centre, precision = peak_mz[row, peak], 1 / scales[peak]
-                for level in range(LEVELS):
-                    gain[level] = abundances[level] * T_PEAK * precision / chance[peak]
-                for form in range(first[row, peak], last[row, peak]):
-                    weight = form_odds[form] * t_shape(((form_mz[form] - centre) * precision) ** 2)
-                    tally = &tallies[form_protein[form]]
-                    tally.hits += 1
-                    for level in range(LEVELS):
-                        tally.ratio[level] *= 1 + gain[level] * weight
-
-            heap = <Entry *>&entry_words[row, 0, 0]
-            for place in range(length):
-                heap[place] = Entry(-INFINITY, -1, 0, 0)
-            for protein in range(n_proteins):
-                tally = &tallies[protein]
-                if tally.hits > 1:
-                    entry = Entry(-INFINITY, protein, 0, tally.hits)
-                    for level in range(LEVELS):
-                        score = rough_log(tally.ratio[level]) + log_none_seen[protein, level]
-                        if score > entry.score:
-                            entry.score, entry.level = score, level
-                    if entry.score > heap[0].score:
-                        replace_least(heap, length, entry)
-                tally[0] = blank
-
-    hits = np.empty((2, entries[:, :, 3].sum()), np.int64)
     cdef int64_t[:, ::1] hit = hits
+    # Four bytes a protein, since the search is as quick as this array is close to the processor.
+    cdef float[::1] ratios = np.empty(n_proteins, np.float32)
+    cdef float *ratio = &ratios[0]
+    cdef const int32_t *owner = &form_protein[0]
+    cdef Entry *heap
+    cdef float least
+    cdef Py_ssize_t row, peak, form, protein, place, n_hits = 0
+
     with nogil:
         for row in range(n_rows):
-            heap = <Entry *>&entry_words[row, 0, 0]
+            for protein in range(n_proteins):
+                ratio[protein] = 1
+            for peak in range(peak_mz.shape[1]):
+                form = first[row, peak]
+                weigh(
+                    ratio, &form_mz[0] + form, owner + form, &form_share[0] + form,
+                    last[row, peak] - form,
+                    peak_mz[row, peak], 1 / scales[peak], gains[peak] * T_PEAK / scales[peak],
+                )
+
+            heap, least = <Entry *>&entry_words[row, 0, 0], 1
             for place in range(length):
-                if heap[place].hits:
-                    tallies[heap[place].protein].hits = -1 - at
-                    at += heap[place].hits
+                heap[place] = Entry(least, -1)
+            for protein in range(n_proteins):
+                if ratio[protein] > least and allowed[protein]:
+                    replace_least(heap, length, Entry(ratio[protein], protein))
+                    least = heap[0].score
+
+            for place in range(length):  # a listed protein's ratio now tells its place
+                if heap[place].protein >= 0:
+                    ratio[heap[place].protein] = -1 - place
             for peak in range(peak_mz.shape[1]):
                 for form in range(first[row, peak], last[row, peak]):
-                    tally = &tallies[form_protein[form]]
-                    if tally.hits:
-                        hit[0, -1 - tally.hits], hit[1, -1 - tally.hits] = peak, form
-                        tally.hits -= 1
-            for place in range(length):
-                if heap[place].hits:
-                    tallies[heap[place].protein].hits = 0
-    return entries[:, :, 1], entries[:, :, 2], entries[:, :, 3], hits[0], hits[1]
+                    if ratio[owner[form]] < 0:
+                        if n_hits < room:
+                            hit[n_hits, 0] = row * length - 1 - <Py_ssize_t>ratio[owner[form]]
+                            hit[n_hits, 1], hit[n_hits, 2] = peak, form
+                        n_hits += 1
+    if n_hits > room:
+        return shortlist(
+            form_mz, form_protein, form_share, allowed, peak_mz, first, last, scales, gains,
+            length, n_hits,
+        )
+    by_place = np.argsort(hits[:n_hits, 0], kind="stable")
+    return (entries[:, :, 1], *np.ascontiguousarray(hits[by_place].T))
 
 
 cdef inline double line_variance(const Line *line, double x) noexcept nogil:

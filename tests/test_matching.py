@@ -8,7 +8,6 @@ from scipy import special, stats
 
 from msensemble._core import matching
 
-ABUNDANCES = np.array([0.15, 0.5, 1.5])
 seeds = st.integers(0, 10_000)
 
 
@@ -19,44 +18,40 @@ def test_errors_follow_students_t():
     )
 
 
-@given(seeds, st.integers(1, 40), st.integers(1, 12), st.integers(1, 20))
+@given(seeds, st.integers(1, 40), st.integers(1, 12), st.integers(1, 20), st.integers(1, 3000))
 def test_the_shortlist_holds_the_likeliest_proteins_and_all_their_hits(
-    seed, n_proteins, n_peaks, length
+    seed, n_proteins, n_peaks, length, room
 ):
     random = np.random.default_rng(seed)
-    form_mz = np.sort(random.uniform(1000, 1020, 400)).astype(np.float32)
-    form_protein = random.integers(n_proteins, size=400, dtype=np.int32)
-    odds = random.lognormal(-1, 1, 400).astype(np.float32)
-    none_seen = -random.uniform(0, 5, (n_proteins, 3)).astype(np.float32)
-    none_seen[random.random(n_proteins) < 0.2] = -np.inf  # filtered out
+    form_mz = np.sort(random.uniform(1000, 1020, 2000)).astype(np.float32)
+    form_protein = random.integers(n_proteins, size=2000, dtype=np.int32)
+    share = random.lognormal(-3, 1, 2000).astype(np.float32)
+    allowed = (random.random(n_proteins) < 0.8).view(np.uint8)
     peak_mz = np.sort(random.uniform(999, 1021, (3, n_peaks)))
-    scales, chance = random.uniform(0.01, 0.1, n_peaks), random.uniform(0.1, 1, n_peaks)
+    scales, gains = random.lognormal(-3, 1.5, n_peaks), random.uniform(0.01, 0.3, n_peaks)
     first, last = (form_mz.searchsorted(peak_mz + side * scales) for side in (-4, 4))
 
-    listed, _, n_hits, peak, form = matching.shortlist(
-        *(form_mz, form_protein, odds, none_seen, ABUNDANCES),
-        *(peak_mz, first, last, scales, chance, length),
+    listed, *hits = matching.shortlist(
+        form_mz, form_protein, share, allowed, peak_mz, first, last, scales, gains, length, room
     )
 
-    hits = iter(zip(peak.tolist(), form.tolist(), strict=True))
+    expected = []
     for row, centres in enumerate(peak_mz):
-        expected = {protein: [] for protein in range(n_proteins)}
-        scores = none_seen.astype(float)
-        for at, centre in enumerate(centres):
-            near = np.arange(first[row, at], last[row, at])
-            ratios = odds[near] * stats.t.pdf(form_mz[near], 5, centre, scales[at]) / chance[at]
-            for hit, ratio in zip(near, ratios, strict=True):
-                expected[form_protein[hit]].append((at, hit))
-                scores[form_protein[hit]] += np.log1p(ABUNDANCES * ratio)
-        best = scores.max(axis=1)
-        eligible = {p for p in expected if len(expected[p]) > 1 and np.isfinite(best[p])}
-        chosen = listed[row][listed[row] >= 0].tolist()
-        assert len(set(chosen) & eligible) == len(chosen) == min(length, len(eligible))
-        # The kernel's logarithm is rough.
-        assert all(best[p] < best[chosen].min() + 0.1 for p in eligible - set(chosen))
-        for protein, count in zip(listed[row], n_hits[row], strict=True):
-            assert [next(hits) for _ in range(count)] == expected.get(protein, [])
-    assert next(hits, None) is None
+        own, scores = [[] for _ in range(n_proteins)], np.zeros(n_proteins)
+        for peak, centre in enumerate(centres):
+            near = np.arange(first[row, peak], last[row, peak])
+            density = stats.t.pdf(form_mz[near], 5, centre, scales[peak])
+            np.add.at(scores, form_protein[near], np.log1p(gains[peak] * share[near] * density))
+            for form in near:
+                own[form_protein[form]].append((peak, form))
+        chosen = listed[row][listed[row] >= 0]
+        assert len(set(chosen)) == len(chosen)
+        assert allowed[chosen].all()
+        best = np.sort(scores[(scores > 0) & (allowed > 0)])[-length:]
+        assert np.sort(scores[chosen]) == pytest.approx(best, rel=0.01)
+        for place, protein in enumerate(listed[row], row * length):
+            expected += [(place, *hit) for hit in own[protein] if protein >= 0]
+    assert list(zip(*hits, strict=True)) == expected
 
 
 @given(seeds)

@@ -4,16 +4,16 @@ def error_density(errors: Floats, scales: Floats) -> Floats: ...
 def shortlist(
     form_mz: Floats,
     form_protein: Ints,
-    form_odds: Floats,
-    log_none_seen: Floats,
-    abundances: Floats,
+    form_share: Floats,
+    allowed: Ints,
     peak_mz: Floats,
     first: Ints,
     last: Ints,
     scales: Floats,
-    chance: Floats,
+    gains: Floats,
     length: int,
-) -> tuple[Ints, Ints, Ints, Ints, Ints]: ...
+    room: int,
+) -> tuple[Ints, Ints, Ints, Ints]: ...
 def fit_lines(
     n_hits: Ints,
     peak: Ints,

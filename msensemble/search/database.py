@@ -17,7 +17,10 @@ from .chance import chance_density, satellite_density
 from .index import ENVELOPE_STEP, LOG_ODDS_GRID, PeptideIndex
 from .settings import Settings
 
-ABUNDANCES = np.array([0.15, 0.5, 1.5])  # factors on the odds, for the first pass
+ABUNDANCES = np.array([0.15, 0.5, 1.5])  # factors on the odds, for fitting a candidate's line
+LOG_UNSEEN = -np.log1p(np.outer(np.exp(LOG_ODDS_GRID), ABUNDANCES)).astype(np.float32)
+# The first pass is sharpest for a protein with this many peaks, plus this share of the list.
+LEAST_OWN_PEAKS, OWN_PEAK_SHARE = 4.0, 0.1
 WINDOW = 4.0  # error scales either side of a peak
 N_CANDIDATES = 24
 
@@ -39,10 +42,6 @@ class Database:
         self.shifts = sorted(
             {find_modification(m).shift(self.average_masses) for m in settings.variable}
         )
-        unseen = -np.log1p(np.outer(np.exp(LOG_ODDS_GRID), ABUNDANCES)).astype(np.float32)
-        self._log_none_seen = index.odds_tally @ unseen
-        self._log_none_seen[~self.allowed] = -np.inf
-
         self._envelope_mz = (np.arange(len(index.envelope)) + 0.5) * ENVELOPE_STEP
         blur = np.exp(-0.5 * ((self._envelope_mz[:, None] - self._envelope_mz) / 100) ** 2)
         smooth = blur @ index.envelope
@@ -60,29 +59,34 @@ class Database:
         # The looser the calibration, the less the first pass knows, so the more it must keep.
         length = int(N_CANDIDATES * np.clip(2 * spread.mean() / calibration.noise, 2, 12))
         moved, scale = mz + shifts[:, None], 1e-6 * mz * spread
-        protein, level, n_hits, peak, form = matching.shortlist(
+        protein, owner, peak, form = matching.shortlist(
             index.mz,
             index.protein,
-            index.odds,
-            self._log_none_seen,
-            ABUNDANCES,
+            index.share,
+            self.allowed.view(np.uint8),
             moved,
             *index.between(moved - WINDOW * scale, moved + WINDOW * scale),
             scale,
-            n_peaks * chance / (1e-6 * mz),
+            (LEAST_OWN_PEAKS / n_peaks + OWN_PEAK_SHARE) * 1e-6 * mz / chance,
             length,
+            room=len(shifts) * length * (n_peaks + 10),
         )
-        protein, level, n_hits = protein.ravel(), level.ravel(), n_hits.ravel().astype(np.int64)
-        owner = np.repeat(np.arange(len(protein)), n_hits)
+        protein = protein.ravel()
+        n_hits = np.bincount(owner, minlength=len(protein))
         error = 1e6 * (moved[owner // length, peak] - index.mz[form]) / mz[peak]
-        weight = ABUNDANCES[level[owner]] * index.odds[form] / (n_peaks * chance[peak])
+        weight = index.odds[form] / (n_peaks * chance[peak])
+        ratio = weight * matching.error_density(error, spread[peak])
+        none_seen = index.odds_tally[protein] @ LOG_UNSEEN
+        seen = [np.bincount(owner, np.log1p(a * ratio), len(protein)) for a in ABUNDANCES]
+        level = (np.transpose(seen) + none_seen).argmax(axis=1)
+        weight *= ABUNDANCES[level[owner]]
         x = lever(peaks.mz)
         lines, fits, costs = matching.fit_lines(
             n_hits, peak, error, weight, x, noise, calibration.covariance
         )
         error -= lines[owner, 0] + lines[owner, 1] * x[peak]
         is_match = np.abs(error) < WINDOW * noise[peak]
-        evidence = fits - costs + self._log_none_seen[protein, level]
+        evidence = fits - costs + none_seen[np.arange(len(level)), level]
         pairs = (owner * n_peaks + peak)[is_match]
         matched_peaks = np.bincount(pairs // n_peaks, np.diff(pairs, prepend=-1) > 0, len(protein))
         evidence[matched_peaks < 2] = -np.inf

@@ -31,6 +31,7 @@ class PeptideIndex:
     mz: Floats  # (forms,), rising
     protein: Ints  # (forms,)
     odds: Floats  # (forms,): of being seen
+    share: Floats  # (forms,): the chance that a peak of its protein is this form
     log_intensity: Floats  # (forms,)
     envelope: Floats  # the odds of all forms, summed for each ENVELOPE_STEP
 
@@ -89,6 +90,12 @@ def _tally(log_odds: Floats, protein: Ints, n_proteins: int) -> Floats:
     return tally.reshape(n_proteins, width).astype(np.float32)
 
 
+def _shares(odds: Floats, protein: Ints) -> Floats:
+    """They add up to less than 1, and much less for a protein with too few peptides to show."""
+    chance = odds / (1 + odds)
+    return (chance / (np.bincount(protein, chance) + 2)[protein]).astype(np.float32)
+
+
 def build_index(
     proteins: Proteins,
     digestion: Digestion,
@@ -108,6 +115,7 @@ def build_index(
             "mz": digest.mz.astype(np.float32),
             "protein": digest.protein.astype(np.int32),
             "odds": odds.astype(np.float32),
+            "share": _shares(odds, digest.protein - part.start),
             "log_intensity": log_intensity.astype(np.float16),
             "envelope": np.bincount(
                 (digest.mz / ENVELOPE_STEP).astype(int), odds / (1 + odds), n_steps
@@ -127,7 +135,7 @@ def build_index(
     keys = columns["mz"].view(np.uint32).astype(np.int64) << 32 | np.arange(n_forms)
     keys.sort()
     keys &= 0xFFFFFFFF
-    for name in ("mz", "protein", "odds", "log_intensity"):
+    for name in ("mz", "protein", "odds", "share", "log_intensity"):
         columns[name] = columns[name][keys]
     columns["envelope"] = columns["envelope"].sum(axis=0)
     return PeptideIndex(proteins, **columns)
