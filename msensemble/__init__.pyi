@@ -2,6 +2,7 @@ from .arrays import Floats as Floats
 from .arrays import Ints as Ints
 from .arrays import nearest as nearest
 from .errors import InputError as InputError
+from .files import MOST_TEXT_BYTES as MOST_TEXT_BYTES
 from .files import open_unpacked as open_unpacked
 from .files import read_text as read_text
 from .hookspecs import AggregationRule as AggregationRule
@@ -34,11 +35,12 @@ from .search.pipeline import identify as identify
 from .search.results import Identification as Identification
 from .search.results import combine as combine
 from .spectra.isotopes import deisotope as deisotope
+from .spectra.peak_tables import read_peak_table as read_peak_table
 from .spectra.picking import pick as pick
+from .spectra.spectrum import NotSpectraError as NotSpectraError
 from .spectra.spectrum import PeakList as PeakList
 from .spectra.spectrum import Spectrum as Spectrum
+from .spectra.spectrum import as_mass_type as as_mass_type
 from .spectra.spectrum import refuse_too_many_points as refuse_too_many_points
 from .state import State as State
 from .state import Stateless as Stateless
-from .text_tables import read_columns as read_columns
-from .text_tables import read_numbers as read_numbers

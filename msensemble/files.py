@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import shutil
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
@@ -30,9 +31,13 @@ def naming(path: PathLike) -> Iterator[None]:
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path}: the gzip data is truncated or damaged") from error
     except OSError as error:
-        raise InputError(f"{path}: {(error.strerror or str(error)).lower()}") from error
+        raise _named(path, error) from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _named(path: PathLike, error: OSError) -> InputError:
+    return InputError(f"{path}: {(error.strerror or str(error)).lower()}")
 
 
 def is_gzipped(path: Path) -> bool:
@@ -45,10 +50,15 @@ def open_unpacked(path: Path) -> IO[bytes] | gzip.GzipFile:
 
 def read_text(path: Path) -> str:
     """The text of a file, gzipped or not."""
+    too_large = InputError(f"the text is larger than the limit of {MOST_TEXT_BYTES >> 30} GiB")
+    if path.stat().st_size > MOST_TEXT_BYTES:
+        raise too_large
+    raw = bytearray()
     with open_unpacked(path) as stream:
-        raw = stream.read(MOST_TEXT_BYTES + 1)
-    if len(raw) > MOST_TEXT_BYTES:
-        raise InputError(f"the text is larger than the limit of {MOST_TEXT_BYTES >> 30} GiB")
+        while chunk := stream.read(1 << 22):
+            raw += chunk
+            if len(raw) > MOST_TEXT_BYTES:
+                raise too_large
     decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError("this is not a text file")
@@ -67,12 +77,47 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a scratch path that takes the place of `path` if the block succeeds."""
-    scratch = path.parent / f".{uuid.uuid4().hex}{path.suffix}"
-    with naming(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield scratch
-            scratch.replace(path)
-        finally:
-            scratch.unlink(missing_ok=True)
+    """Yields a scratch path that takes the place of `path` if the block succeeds.
+
+    What is written there is gzipped if `path` ends in .gz.
+    """
+    try:
+        if path.is_dir():
+            raise InputError(f"{path}: this is a folder")
+        if path.exists() and not path.is_file():  # a pipe or device must stay what it is
+            yield path
+        elif is_gzipped(path):
+            with _replacing(path) as packed, _scratch(path.with_suffix("")) as plain:
+                yield plain
+                with plain.open("rb") as source, packed.open("wb") as target:  # noqa: SIM117
+                    with gzip.GzipFile("", "wb", 6, target, mtime=0) as packer:
+                        shutil.copyfileobj(source, packer)
+        else:
+            with _replacing(path) as scratch:
+                yield scratch
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise _named(path, error) from error
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    path = Path(os.path.realpath(path))  # a link stays a link
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _scratch(path) as scratch:
+        yield scratch
+        with scratch.open("r+b") as written:  # a full disk may show only now
+            os.fsync(written.fileno())
+        if path.exists():
+            shutil.copymode(path, scratch)
+        scratch.replace(path)
+
+
+@contextmanager
+def _scratch(beside: Path) -> Iterator[Path]:
+    scratch = beside.with_name(f".partial-{uuid.uuid4().hex}{beside.suffix}")
+    try:
+        yield scratch
+    finally:
+        scratch.unlink(missing_ok=True)

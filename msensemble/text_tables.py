@@ -2,6 +2,7 @@
 
 import csv
 import re
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +14,8 @@ from .errors import InputError
 SEPARATORS = ("\t", ";", "|", ",", " ")
 _NUMBER = re.compile(r"[-+]?(\d[\d.,'’\s]*|[.,]\d+)([eE][-+]?\d+)?")
 _BLANK = ' \t;|,"\xa0'
-_MOST_TITLE_ROWS = 200
+_HEAD_LENGTH = 30_000
+MOST_TITLE_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def take_columns(
     lines: Sequence[str], numbers: Sequence[int], separator: str, positions: Mapping[str, int]
 ) -> Table:
     """Leaves out comment lines."""
-    kept = [row for row, line in enumerate(lines) if line[0] != "#"]
+    kept = [row for row, line in enumerate(lines) if line.lstrip(' "')[0] != "#"]
     rows = split_cells([lines[row] for row in kept], separator)
     if len(rows) != len(kept):
         raise InputError("a quotation mark is not closed on its line")
@@ -100,53 +102,70 @@ def take_columns(
     return Table(columns, [numbers[row] for row in kept])
 
 
-def read_columns(text: str, headings: Mapping[str, Sequence[str]]) -> Table | None:
-    """The named columns below the first line that has a heading for the first of them.
+@dataclass(frozen=True)
+class Layout:
+    n_lines_above: int  # the first row
+    separator: str
+    positions: Mapping[str, int]
+    n_headings: int = 0
+
+    def table(self, text: str) -> Table:
+        lines, numbers = content_lines(text)
+        first = bisect_right(numbers, self.n_lines_above)
+        return take_columns(lines[first:], numbers[first:], self.separator, self.positions)
+
+
+def head(text: str) -> str:
+    """The whole lines at the start, which are enough to tell the layout."""
+    if len(text) <= _HEAD_LENGTH:
+        return text
+    return "".join(text[:_HEAD_LENGTH].splitlines(keepends=True)[:-1]) or text[:_HEAD_LENGTH]
+
+
+def find_header(text: str, headings: Mapping[str, Sequence[str]]) -> Layout | None:
+    """The line that names the most columns, the first of `headings` among them.
 
     `headings` gives each column's accepted spellings, best first, in lower case with letters and
-    digits only. None if there is no such line.
+    digits only.
     """
-    lines, numbers = content_lines(text)
-    required = next(iter(headings))
-    best: tuple[int, str, dict[str, int]] | None = None
-    for row, line in enumerate(lines[:_MOST_TITLE_ROWS]):
+    lines, numbers = content_lines(head(text))
+    required, best = next(iter(headings)), None
+    for row, line in enumerate(lines[:MOST_TITLE_ROWS]):
+        letters = re.sub(r"[\W_]", "", line.lower())
+        if not any(spelling in letters for spelling in headings[required]):
+            continue
         for separator in SEPARATORS:
-            cells = split_cells([line.lstrip("# ")], separator)
-            words = [_heading_key(cell) for cell in (cells[0] if cells else [])]
+            below = split_cells(lines[row + 1 : row + 4], separator)
+            words = _heading_keys(line, separator, below)
             positions = {
                 name: words.index(found[0])
                 for name, spellings in headings.items()
                 if (found := [spelling for spelling in spellings if spelling in words])
             }
-            # Words of a title are not headings: a sentence counts only if it names two columns.
-            is_sentence = separator == " " and len(words) > len(positions) < 2
-            better = best is None or len(positions) > len(best[2])
-            if required in positions and better and not is_sentence:
-                best = row, separator, positions
-    if best is None:
-        return None
-    row, separator, positions = best
-    return take_columns(lines[row + 1 :], numbers[row + 1 :], separator, positions)
+            if required in positions and (not best or len(positions) > len(best.positions)):
+                best = Layout(numbers[row], separator, positions, len(words))
+    return best
 
 
-def read_numbers(text: str, names: Sequence[str]) -> Table | None:
-    """The first columns of a table of numbers with no header. None if no line holds numbers."""
-    lines, numbers = content_lines(text)
-    numeric = (
-        row for row, line in enumerate(lines) if re.fullmatch(r'[-+\d\s.,;|"eE]*\d\W*', line)
-    )
-    if (first := next(numeric, _MOST_TITLE_ROWS)) >= _MOST_TITLE_ROWS:
-        return None
-    sample = "\n".join(line.strip() for line in lines[first : first + 50])
-    # Commas separate columns only if nothing else does and they cannot all be decimal marks.
-    by_comma = ("." in sample and not re.search(r"\d +\d", sample)) or (
-        re.search(",.*,", sample) and " " not in sample
-    )
-    separator = next((s for s in "\t;|" if s in sample), "," if by_comma else " ")
-    positions = {name: at for at, name in enumerate(names)}
-    return take_columns(lines[first:], numbers[first:], separator, positions)
+def read_columns(text: str, headings: Mapping[str, Sequence[str]]) -> Table | None:
+    """The named columns below the header, or None if `find_header` finds none."""
+    layout = find_header(text, headings)
+    return layout.table(text) if layout else None
 
 
-def _heading_key(cell: str) -> str:
-    """Drops case, punctuation and a unit in brackets."""
-    return re.sub(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]\s*$|[^a-z0-9]", "", cell.lower())
+def _heading_keys(line: str, separator: str, below: list[list[str]]) -> list[str]:
+    """One for each column, without case, punctuation and a unit in brackets."""
+    line = re.sub(r"(?<=\S) *[(\[](?!m\+h)[^()\[\]]*[)\]]", "", line.lstrip("# ").lower())
+    splits = split_cells([line], separator)
+    if separator == " ":  # headings may hold blanks too
+        splits.append(re.split(r"\s{2,}|\t", line.strip()))
+    for cells in splits:
+        keys = [re.sub(r"[\W_]", "", cell) for cell in cells]
+        if below and all(len(row) == len(keys) + 1 and row[0].isdecimal() for row in below):
+            first = [int(row[0]) for row in below]
+            if first == list(range(first[0], first[0] + len(first))):
+                return ["", *keys]  # R gives its row names no heading
+        # The words of a title do not fit the row below.
+        if separator != " " or (below and len(below[0]) == len(keys)):
+            return keys
+    return []

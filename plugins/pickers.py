@@ -50,9 +50,12 @@ class OpenMSPicker:
     def pick(self, spectrum: Spectrum) -> PeakList:
         mz, intensity = spectrum.mz, spectrum.intensity
         is_linear = self.mode == "linear"
+        is_profile = looks_like_profile(mz, spectrum.is_profile)
         if intensity is None:
+            if is_profile and len(mz) > 1000:
+                raise InputError("the m/z values are a profile's, but no column is named intensity")
             return PeakList(np.unique(mz), None, is_linear)
-        if spectrum.is_profile is not False and looks_like_profile(mz, spectrum.is_profile):
+        if is_profile:
             return self._pick_profile(mz, intensity)
         if is_linear or not holds_isotopes(mz, intensity):
             return PeakList(mz, intensity, is_linear)
@@ -60,7 +63,7 @@ class OpenMSPicker:
 
     def _pick_profile(self, mz: Floats, intensity: Floats) -> PeakList:
         if intensity.min() == intensity.max():
-            return PeakList(mz[:0], intensity[:0])
+            return PeakList(np.empty(0), np.empty(0))
         is_linear = None if self.mode == "auto" else self.mode == "linear"
         profile = Profile.from_points(mz, intensity, is_linear)
         if profile.is_linear:

@@ -22,9 +22,9 @@ def looks_like_profile(mz: Floats, declared: bool | None) -> bool:
     is_even = np.abs(after - before) <= 0.25 * after + 1e-7 * mz[at]
     # The isotopes in a list of centroids are evenly spaced too.
     is_isotope = np.abs(after - 1.003) < 0.1
-    if is_even.mean() < 0.95:
+    if is_even.mean() < 0.95 or declared is False:
         is_even &= ~is_isotope
-    return bool(is_even.mean() > (0.25 if declared else 0.4))
+    return bool(is_even.mean() > {True: 0.25, None: 0.4, False: 0.95}[declared])
 
 
 def restore_zeros(mz: Floats, intensity: Floats) -> tuple[Floats, Floats]:

@@ -1,22 +1,61 @@
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .common import Picker, TableOutput, Threads, finish_batch, progress_bar, text_output
+from .common import Picker, Threads, finish_batch, progress_bar, text_output
+
+if TYPE_CHECKING:
+    from ..spectra.batch import Spot
+
+ROWS_AT_ONCE = 50_000
 
 
 def pick(
     spectra: Annotated[list[Path], typer.Argument(help="Files or folders.")],
-    output: TableOutput = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="A .tsv or .mzML. [default: standard output]", metavar="FILE"
+        ),
+    ] = None,
     picker: Picker = None,
+    replicates: Annotated[
+        str | None,
+        typer.Option(help="Merge spectra whose names differ only in this.", metavar="REGEX"),
+    ] = None,
     threads: Threads = None,
 ) -> None:
     """Pick the monoisotopic peaks of spectra."""
     from ..report.tables import write_table
-    from ..spectra.picking import pick_batch
+    from ..spectra.batch import peak_frame
+    from ..spectra.mzml_writer import as_mzml
+    from ..spectra.picking import Picking
 
-    batch = pick_batch(spectra, picker or "pyopenms", threads or -1, progress_bar)
-    with text_output(output, batch.paths) as stream:
-        write_table(batch.to_frame(), stream)
-    finish_batch(batch.skipped, batch.failures)
+    picking = Picking(spectra, picker or "pyopenms", threads or -1)
+
+    def spots() -> Iterator["Spot"]:
+        for spot in picking.spots(progress_bar, replicates):
+            picking.skipped["spectra with no peaks"] += not (spot.failure or len(spot.peaks))
+            yield spot
+
+    with text_output(output, picking.paths) as stream:
+        if output and output.name.lower().removesuffix(".gz").endswith(".mzml"):
+            stream.write(as_mzml(spots()))
+        else:
+            for number, part in enumerate(_parts(spots())):
+                write_table(peak_frame(part), stream, header=number == 0)
+    finish_batch(+picking.skipped, picking.failures)
+
+
+def _parts(spots: Iterable["Spot"]) -> Iterator[list["Spot"]]:
+    part: list[Spot] = []
+    n_rows = 0
+    for spot in spots:
+        if n_rows >= ROWS_AT_ONCE:
+            yield part
+            part, n_rows = [], 0
+        part.append(spot)
+        n_rows += len(spot.peaks)
+    yield part

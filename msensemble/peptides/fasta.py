@@ -15,8 +15,14 @@ from ..files import naming, read_text
 from .sequences import join_sequences
 
 # A stop inside a sequence is an unknown residue: no peptide spans it.
-_CLEAN = str.maketrans(ascii_lowercase + "*", ascii_uppercase + "X", whitespace + digits + "-.\xa0")
-_DECOY = re.compile(r"((sp|tr)\|)?(decoy|rev|reversed?|xxx|random|shuffled?)_|##", re.IGNORECASE)
+_IGNORED = whitespace + digits + "-.\xa0\u200b\x1a"
+_CLEAN = str.maketrans(ascii_lowercase + "*", ascii_uppercase + "X", _IGNORED)
+_RECORD = re.compile(r">(.*)([^>]*)")
+_DECOY = re.compile(
+    r"(?-i:(?!REV_[A-Z][A-Z\d]{2,4}\s))"  # Swiss-Prot's name for a viral Rev protein
+    r"(((sp|tr)\|)?(decoy|rev|reversed?|xxx|random|shuffled?)_|##|\S*?_(reversed|decoy)(\||\s|$))",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -73,26 +79,29 @@ def read_fasta(paths: Iterable[Path]) -> Proteins:
 
 
 def parse_fasta(text: str) -> list[tuple[str, str]]:
-    entries = re.split(r"\n[ \t]*>", "\n" + text.replace("\r", "\n"))[1:]
-    if not entries:
+    # Files that were joined may have a byte-order mark, or no line end, before a header.
+    text = "\n" + text.replace("\ufeff", "").replace("\r", "\n")
+    if ";" in text or "#" in text:
+        text = re.sub(r"\n[ \t]*[;#].*", "", text)
+    start = re.search(r"\n[ \t]*>", text)
+    if not start:
         raise InputError("this is not FASTA: no line starts with '>'")
-    records = []
-    for number, entry in enumerate(entries, 1):
-        header, _, body = entry.partition("\n")
-        header = header.strip()
-        if ";" in body or "#" in body:
-            body = re.sub(r"(?m)^[;#].*", "", body)
-        sequence = body.rstrip().rstrip("*").translate(_CLEAN)
-        if not sequence or _DECOY.match(header):
+    records, n_decoys = [], 0
+    for number, entry in enumerate(_RECORD.finditer(text, start.start()), 1):
+        header = entry[1].replace("\x01", " ").strip()  # NCBI joins the names of one sequence so
+        sequence = entry[2].rstrip().rstrip("*").translate(_CLEAN)
+        is_decoy = _DECOY.match(header) is not None
+        n_decoys += is_decoy
+        if not sequence or is_decoy:
             continue
         if not header:
             raise InputError(f"record {number} has no name after its '>'")
         if not (sequence.isascii() and sequence.isalpha()):
             stranger = next(letter for letter in sequence if letter not in ascii_uppercase)
-            raise InputError(f"the sequence of '{header.split()[0]}' holds '{stranger}'")
+            raise InputError(f"the sequence of '{header.split()[0]}' holds {stranger!r}")
         records.append((header, sequence))
     if not records:
-        raise InputError("it holds no protein sequence")
+        raise InputError("it holds only decoys" if n_decoys else "it holds no protein sequence")
     sample = "".join(sequence[:1000] for _, sequence in records[:100])
     if len(sample) >= 20 and sum(map(sample.count, "ACGTUN")) > 0.95 * len(sample):
         raise InputError("it holds nucleotide sequences, not proteins")

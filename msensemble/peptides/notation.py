@@ -22,9 +22,9 @@ from .sequences import IS_KNOWN_RESIDUE, Peptides, join_sequences
 # A label may hold one more level of brackets: M(Oxidation (M)), K(Label:13C(6)).
 _LABEL = r"\((?:[^()]|\([^()]*\))*\)|\[(?:[^\[\]]|\[[^\[\]]*\])*\]"
 _TOKEN = re.compile(rf"({_LABEL})|(.)", re.DOTALL)
-_FLANKED = re.compile(r"(?:[A-Z-]|\[[A-Z-]+\])\.([A-Z].+)\.(?:[A-Z-]|\[[A-Z-]+\])")
+_FLANKED = re.compile(r"(?:[A-Z-]|\[[A-Z-]+\])\.(.{2,})\.(?:[A-Z-]|\[[A-Z-]+\])")
 _MAXQUANT_CODES = {"ox": "oxidation", "ac": "acetyl", "ph": "phospho", "de": "deamidated"}
-_ALIASES = {**_MAXQUANT_CODES, "deamidation": "deamidated"}
+_ALIASES = {**_MAXQUANT_CODES, "deamidation": "deamidated", "cam": "carbamidomethyl"}
 
 
 class PeptideError(InputError):
@@ -93,15 +93,36 @@ def _to_text(peptide: Any, index: int) -> str:
     return str(peptide.toString())
 
 
-def _parse(text: str) -> tuple[str, Counter[str]]:
-    text = text.strip()
+def _in_one_notation(text: str) -> str:
+    """Residues with their labels in brackets behind them, and nothing else."""
+    text = re.sub(r"(/|(?<=_)\.)\d+$", "", text.strip()).strip("_")  # a charge
     if flanked := _FLANKED.fullmatch(text):
         text = flanked[1]
+    while fixed := re.match(r"<(\[[^\\<>]*?\])@([A-Z,]+)>", text):  # ProForma
+        text = _outside_labels(f"[{fixed[2]}]", rf"\g<0>{fixed[1]}", text[fixed.end() :])
+    text = _outside_labels(r"[-+]\d+(\.\d+)?", r"[\g<0>]", text)  # MS-GF+
+    letters = re.sub(_LABEL, "", text)
+    if re.fullmatch(r"n?[A-Z]+c?", letters):  # the termini, as Comet and FragPipe mark them
+        text = re.sub(r"^n(?=\[)|c(?=\[[-+\d.]+\]$)", "-", text)
+    if re.fullmatch(r"(p[STY]|[A-Z])+", letters):  # MaxQuant
+        text = _outside_labels(r"p([STY])", r"\1(Phospho)", text)
+    return text
+
+
+def _outside_labels(pattern: str, replacement: str, text: str) -> str:
+    parts = re.split(f"({_LABEL})", text)
+    parts[::2] = (re.sub(pattern, replacement, part) for part in parts[::2])
+    return "".join(parts)
+
+
+def _parse(text: str) -> tuple[str, Counter[str]]:
+    text = _in_one_notation(text)
     letters: list[str] = []
     labels: list[tuple[int, str]] = []
-    for label, character in _TOKEN.findall(text.strip("_")):
+    for label, character in _TOKEN.findall(text):
         if label:
-            labels.append((len(letters), label[1:-1]))
+            # In ProForma, what follows a bar says the same again, or is a comment.
+            labels.append((len(letters), label[1:-1].partition("|")[0]))
         elif character.upper() in KNOWN_RESIDUES:
             letters.append(character.upper())
         elif character not in ".-" or not re.search(_LABEL, text):  # these set off a terminus
@@ -124,7 +145,7 @@ def _resolve(label: str, residue: str, first: bool, last: bool, on_residue: bool
         for modification in all_modifications()
         if modification.residue in (residue, "X")
         and places[modification.position.removeprefix("protein ")]
-        and _means(label, modification, residue)
+        and _means(label, modification, residue, on_residue)
     ]
     if not candidates:
         raise InputError(f"unknown modification '{label}' on {residue}")
@@ -139,12 +160,15 @@ def _unimod_number(modification: Modification) -> float:
     return float(modification.accession.partition(":")[2] or "inf")
 
 
-def _means(label: str, modification: Modification, residue: str) -> bool:
+def _means(label: str, modification: Modification, residue: str, on_residue: bool) -> bool:
     if number := re.fullmatch(r"([-+]?)\d+(?:\.(\d*))?", label):
         tolerance = max(0.6 * 10.0 ** -len(number[2] or ""), 0.002)
         shift = modification.monoisotopic_shift
         # Without a sign, OpenMS means the residue's whole mass and others mean the shift.
-        masses = [shift] if number[1] else [shift, shift + _residue_mass(residue)]
+        whole = _residue_mass(residue)
+        if modification.residue == "X" and not on_residue:
+            whole = 1.00783  # the hydrogen of an N-terminus
+        masses = [shift] if number[1] else [shift, shift + whole]
         return any(abs(float(label) - mass) <= tolerance for mass in masses)
     word = re.sub(r"^u:| \([^()]*\)$", "", label.lower())
     return _ALIASES.get(word, word) in (modification.title.lower(), modification.accession.lower())

@@ -3,119 +3,162 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ..errors import InputError
+from ..files import naming
 from ..hookspecs import PeakPicker
 from ..progress import Progress, silent
 from ..registry import resolve
-from .reading import SpectrumFile, find_spectrum_files
+from ..threads import thread_count, thread_map
+from .batch import Batch, Spot
+from .finding import SpectrumFile, find_spectrum_files
+from .reading import NamedSpectra, as_sources, read_file, read_objects
+from .replicates import merge_replicates
 from .spectrum import PeakList, Spectrum
 
 if TYPE_CHECKING:
     import pandas as pd
 
-NO_PEAKS = PeakList(np.empty(0))
+__all__ = ["Batch", "Picking", "Spot", "as_sources", "pick", "pick_batch"]
+
+# Threads share the spectra of a file of this size. Smaller files are shared out whole.
+_LARGE_FILE_BYTES = 16 << 20
+# More would only wait for the interpreter, each with a spectrum in memory.
+_MOST_THREADS = 8
 
 
-@dataclass(frozen=True)
-class Spot:
-    """One input spectrum after picking."""
+def pick(
+    spectra: Any,
+    *,
+    picker: str | PeakPicker = "pyopenms",
+    replicates: str | None = None,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """One peak for each peptide, in the columns spectrum, mz, intensity and mass_type.
 
-    name: str
-    peaks: PeakList = NO_PEAKS
-    failure: str = ""  # why it could not be read or picked
-    path: Path | None = None
-
-
-@dataclass(frozen=True)
-class Batch:
-    spots: list[Spot]
-    skipped: Counter[str]  # counts, by what was passed over
-
-    @property
-    def failures(self) -> list[str]:
-        return [spot.failure for spot in self.spots if spot.failure]
-
-    @property
-    def paths(self) -> list[Path]:
-        return list(dict.fromkeys(spot.path for spot in self.spots if spot.path))
-
-    def to_frame(self) -> pd.DataFrame:
-        import pandas as pd
-
-        lists = [spot.peaks for spot in self.spots]
-        heights = [np.full(len(p), np.nan) if p.intensity is None else p.intensity for p in lists]
-        return pd.DataFrame(
-            {
-                "spectrum": np.repeat([spot.name for spot in self.spots], [len(p) for p in lists]),
-                "mz": np.concatenate([peaks.mz for peaks in lists]),
-                "intensity": np.concatenate(heights),
-            }
-        )
-
-
-def pick(spectra: Any, *, picker: str | PeakPicker = "pyopenms") -> pd.DataFrame:
-    """The monoisotopic peaks of files, folders or spectra: spectrum, mz and intensity."""
-    batch = pick_batch(spectra, picker)
+    Args:
+        spectra: Files, folders, `Spectrum` objects, or pyopenms spectra or experiments.
+        picker: A peak picker, or its name.
+        replicates: A regular expression. Spectra whose names differ only there are merged.
+        n_jobs: The number of threads; -1 is one for each core.
+    """
+    batch = pick_batch(spectra, picker, n_jobs, replicates=replicates)
     if batch.failures:
         raise InputError(batch.failures[0])
     return batch.to_frame()
 
 
-def as_sources(spectra: Any) -> list[Any]:
-    is_single = isinstance(spectra, str | os.PathLike | Spectrum | PeakList)
-    return [spectra] if is_single else list(spectra)
-
-
 def pick_batch(
-    spectra: Any, picker: str | PeakPicker, n_jobs: int | None = None, progress: Progress = silent
+    spectra: Any,
+    picker: str | PeakPicker,
+    n_jobs: int | None = None,
+    progress: Progress = silent,
+    replicates: str | None = None,
 ) -> Batch:
-    """Raises `InputError` only if nothing at all can be read."""
-    component = resolve("peak picker", picker)
-    sources = as_sources(spectra)
-    if not sources:
-        raise InputError("no spectrum was given")
-    found = find_spectrum_files(Path(s) for s in sources if isinstance(s, str | os.PathLike))
-    spots = [
-        spot
-        for file in progress(found.files, len(found.files), "Reading")
-        for spot in _pick_file(file, component, found.skipped)
-    ]
-    spots += _pick_objects((s for s in sources if not isinstance(s, str | os.PathLike)), component)
-    batch = Batch(spots, +found.skipped)
-    if len(batch.failures) == len(spots):
-        others = f" (and the {len(spots) - 1} others failed too)" if len(spots) > 1 else ""
-        raise InputError(batch.failures[0] + others)
-    return batch
+    picking = Picking(spectra, picker, n_jobs)
+    return Batch(list(picking.spots(progress, replicates)), +picking.skipped, picking.paths)
 
 
-def _pick_file(file: SpectrumFile, picker: PeakPicker, skipped: Counter[str]) -> Iterator[Spot]:
-    try:
-        for name, spectrum in file.spectra(skipped):
-            yield _pick_one(name, spectrum, picker, file.path)
-    except InputError as error:
-        yield Spot(file.name, failure=str(error), path=file.path)
+class Picking:
+    """A run that hands on each peak list as soon as it is ready, in the order of the input."""
 
+    def __init__(self, spectra: Any, picker: str | PeakPicker, n_jobs: int | None) -> None:
+        self._picker: PeakPicker = resolve("peak picker", picker)
+        self._n_threads = min(thread_count(n_jobs), _MOST_THREADS)
+        sources = as_sources(spectra)
+        if not sources:
+            raise InputError("no spectrum was given")
+        self.skipped: Counter[str] = Counter()
+        self.failures: list[str] = []
+        paths = [Path(s) for s in sources if isinstance(s, str | os.PathLike)]
+        self._objects = [s for s in sources if not isinstance(s, str | os.PathLike)]
+        self._files = find_spectrum_files(paths, self.skipped)
+        self.paths = [file.path for file in self._files]
 
-def _pick_objects(sources: Iterable[Any], picker: PeakPicker) -> Iterator[Spot]:
-    for number, source in enumerate(sources, 1):
-        if isinstance(source, PeakList):
-            yield Spot(str(number), source)
-        elif isinstance(source, Spectrum):
-            yield _pick_one(source.id or str(number), source, picker)
-        else:
-            raise InputError(f"a {type(source).__name__} is neither a path nor a spectrum")
+    def spots(self, progress: Progress = silent, replicates: str | None = None) -> Iterator[Spot]:
+        """Raises `InputError` at the end if nothing at all could be read."""
+        spots: Iterable[Spot] = chain(
+            chain.from_iterable(progress(self._spots_by_file(), len(self._files), "Reading")),
+            self._pick_all(read_objects(self._objects, self.skipped), None, self._n_threads),
+        )
+        n_spots = 0
+        for spot in merge_replicates(spots, replicates) if replicates else spots:
+            n_spots += 1
+            if spot.failure:
+                self.failures.append(spot.failure)
+            yield spot
+        if not n_spots:
+            found = "".join(f"; {what}: {count}" for what, count in (+self.skipped).items())
+            raise InputError(f"the input holds no survey scan or peak list{found}")
+        if len(self.failures) == n_spots:
+            others = f" (and the {n_spots - 1} others failed too)" if n_spots > 1 else ""
+            raise InputError(self.failures[0] + others)
 
+    def _spots_by_file(self) -> Iterator[Iterable[Spot]]:
+        def is_large(file: SpectrumFile) -> bool:
+            is_there = os.path.isfile(file.path)  # noqa: PTH113 (raises nothing)
+            return len(self._files) == 1 or (
+                is_there and file.path.stat().st_size > _LARGE_FILE_BYTES
+            )
 
-def _pick_one(name: str, spectrum: Spectrum, picker: PeakPicker, path: Path | None = None) -> Spot:
-    try:
-        return Spot(name, picker.pick(spectrum.cleaned()), path=path)
-    except InputError as error:
-        return Spot(name, failure=f"{path or name}: {error}", path=path)
+        def pick_whole(file: SpectrumFile) -> tuple[list[Spot], Counter[str]]:
+            skipped: Counter[str] = Counter()
+            return list(self._pick_file(file, skipped, 1)), skipped
+
+        for are_large, files in groupby(self._files, is_large):
+            if are_large:
+                yield from (self._pick_file(file, self.skipped, self._n_threads) for file in files)
+                continue
+            for spots, skipped in thread_map(pick_whole, files, self._n_threads):
+                self.skipped.update(skipped)
+                yield spots
+
+    def _pick_file(
+        self, file: SpectrumFile, skipped: Counter[str], n_threads: int
+    ) -> Iterator[Spot]:
+        """The spectra before a break in the file are kept."""
+        failed = []
+
+        def spectra() -> NamedSpectra:
+            try:
+                with naming(file.path):
+                    yield from read_file(file, skipped)
+            except InputError as error:
+                failed.append(Spot(file.name, failure=str(error), path=file.path))
+
+        yield from self._pick_all(spectra(), file, n_threads)
+        yield from failed
+
+    def _pick_all(
+        self, spectra: NamedSpectra, file: SpectrumFile | None, n_threads: int
+    ) -> Iterator[Spot]:
+        """Reads only a few spectra ahead, so that memory does not grow with the file."""
+        if n_threads == 1:
+            yield from (self._pick_one(*named, file) for named in spectra)
+            return
+        pending: deque[Future[Spot]] = deque()
+        with ThreadPoolExecutor(n_threads) as pool:
+            for named in spectra:
+                pending.append(pool.submit(self._pick_one, *named, file))
+                if len(pending) > 2 * n_threads:
+                    yield pending.popleft().result()
+            yield from (future.result() for future in pending)
+
+    def _pick_one(self, name: str, spectrum: Spectrum, file: SpectrumFile | None) -> Spot:
+        path = file.path if file else None
+        try:
+            spectrum = spectrum.cleaned()
+            if spectrum.mass_type or not len(spectrum.mz):
+                peaks = PeakList(spectrum.mz, spectrum.intensity, spectrum.mass_type == "average")
+            else:
+                peaks = self._picker.pick(spectrum)
+        except InputError as error:
+            where = f"{path}{name.removeprefix(file.name)}" if file else f"spectrum {name}"
+            return Spot(name, failure=f"{where}: {error}", path=path)
+        return Spot(name, peaks, path=path)

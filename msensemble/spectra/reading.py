@@ -1,87 +1,108 @@
-"""Finds spectrum files, reads them through the reader plugins and names their spectra."""
+"""The survey scans of a file or of an object in memory, one at a time and by name."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import chain, islice
-from pathlib import Path
+from numbers import Real
+from typing import Any
+
+import numpy as np
 
 from ..errors import InputError
-from ..files import naming
-from ..hookspecs import SpectrumReader
-from ..registry import plugin_registry
-from .spectrum import Spectrum
+from .finding import OTHER_FILES, SpectrumFile, readers_by_suffix
+from .spectrum import NotSpectraError, PeakList, Spectrum, as_mass_type
+
+NamedSpectra = Iterator[tuple[str, Spectrum]]
+
+_VENDOR_SUFFIXES = (".t2d", ".raw", ".wiff", ".baf", ".lcd")
 
 
-@dataclass(frozen=True)
-class SpectrumFile:
-    path: Path
-    name: str
-    reader: SpectrumReader | None  # None if no reader knows the suffix
-
-    def spectra(self, skipped: Counter[str]) -> Iterator[tuple[str, Spectrum]]:
-        """The survey scans, by name. Others are counted in `skipped`."""
-        with naming(self.path):
-            if not self.path.stat().st_size:
-                raise InputError("the file is empty")
-            if self.reader is None:
-                known = ", ".join(sorted(readers_by_suffix()))
-                raise InputError(f"no reader takes this kind of file; they take {known}")
-            scans = self._survey_scans(self.reader.read(self.path), skipped)
-            first = list(islice(scans, 2))
-            for number, scan in enumerate(chain(first, scans), 1):
-                yield self.name if len(first) == 1 else f"{self.name} {scan.id or number}", scan
-
-    @staticmethod
-    def _survey_scans(scans: Iterable[Spectrum], skipped: Counter[str]) -> Iterator[Spectrum]:
-        levels: Counter[bool] = Counter()
-        for scan in scans:
-            levels[scan.ms_level > 1] += 1
-            if scan.ms_level > 1:
-                skipped["MS/MS scans"] += 1
-            else:
-                yield scan
-        if not levels[False]:
-            only = f"only {levels[True]} MS/MS scans" if levels else "no spectrum"
-            raise InputError(f"it holds {only}")
-
-
-@dataclass
-class SpectrumFiles:
-    files: list[SpectrumFile]
-    skipped: Counter[str] = field(default_factory=Counter)  # counts, by what was passed over
+def read_file(file: SpectrumFile, skipped: Counter[str]) -> NamedSpectra:
+    """Counts in `skipped` what is no survey scan. The caller names the file in an error."""
+    size = file.path.stat().st_size
+    if file.path.suffix.lower() in _VENDOR_SUFFIXES and not file.reader:
+        raise InputError("this is a vendor's own format; convert it to mzML, as msconvert does")
+    if not file.reader:
+        known = ", ".join(sorted(readers_by_suffix()))
+        raise InputError(f"no reader takes this kind of file; they take {known}")
+    if not size:
+        raise InputError("the file is empty")
+    others: Counter[str] = Counter()
+    scans = _survey_scans(file.reader.read(file.path), others)
+    try:
+        first = list(islice(scans, 1))
+    except NotSpectraError:
+        if not file.is_from_folder:
+            raise
+        skipped[OTHER_FILES] += 1
+        return
+    if not first and not (others and file.is_from_folder):
+        only = " and ".join(f"{what} ({count})" for what, count in others.items())
+        raise InputError(f"it holds only {only}" if others else "it holds no spectrum")
+    try:
+        first += islice(scans, 1)
+    except InputError:
+        yield f"{file.name} {first[0].id or 1}", first[0]
+        raise
+    for name, scan in _named(chain(first, scans)):
+        yield file.name if len(first) == 1 else f"{file.name} {name}", scan
+    skipped.update(others)
 
 
-def readers_by_suffix() -> dict[str, SpectrumReader]:
-    registry = plugin_registry()
-    readers = [registry.create("spectrum reader", n) for n in registry.names("spectrum reader")]
-    return {suffix: reader for reader in readers for suffix in reader.suffixes}
+def as_sources(spectra: Any) -> list[Any]:
+    """A list of paths and objects, from one of them or from several."""
+    is_single = isinstance(spectra, str | os.PathLike) or not isinstance(spectra, Iterable)
+    if is_single or any(hasattr(spectra, sign) for sign in ("get_peaks", "getSpectra", "columns")):
+        return [spectra]
+    sources = list(spectra)
+    if sources and all(isinstance(source, Real) for source in sources):
+        return [Spectrum(np.array(sources))]
+    return sources
 
 
-def find_spectrum_files(paths: Iterable[Path]) -> SpectrumFiles:
-    """Files as given, and from folders those that a reader knows."""
-    readers, found = readers_by_suffix(), SpectrumFiles([])
+def read_objects(sources: Iterable[Any], skipped: Counter[str]) -> NamedSpectra:
+    return _named(_survey_scans(chain.from_iterable(map(_spectra_of, sources)), skipped))
 
-    def describe(path: Path, relative: Path) -> SpectrumFile:
-        if relative.suffix.lower() == ".gz":
-            relative = relative.with_suffix("")
-        reader = readers.get(relative.suffix.lower())
-        return SpectrumFile(
-            path, (relative.with_suffix("") if reader else relative).as_posix(), reader
+
+def _spectra_of(source: Any) -> Iterator[Spectrum]:
+    if isinstance(source, Spectrum):
+        yield source
+    elif isinstance(source, PeakList):
+        yield Spectrum(source.mz, source.intensity, mass_type=source.mass_type)
+    elif hasattr(source, "getSpectra"):  # a pyopenms MSExperiment
+        yield from chain.from_iterable(map(_spectra_of, source))
+    elif hasattr(source, "get_peaks") and hasattr(source, "getMSLevel"):
+        is_profile = {"PROFILE": True, "CENTROID": False}.get(source.getType().name)
+        mz, intensity = source.get_peaks()
+        yield Spectrum(mz, intensity, source.getNativeID(), source.getMSLevel() or 1, is_profile)
+    elif "mz" in getattr(source, "columns", ()):  # a DataFrame, as `pick` gives it
+        groups = source.groupby("spectrum", sort=False) if "spectrum" in source else [("", source)]
+        for name, rows in groups:
+            spectrum = Spectrum(rows.mz.to_numpy(float), id=str(name))
+            if "intensity" in rows and rows.intensity.notna().any():
+                spectrum = replace(spectrum, intensity=rows.intensity.to_numpy(float))
+            mass_type = next(iter(rows.get("mass_type", ())), None)
+            yield replace(spectrum, mass_type=as_mass_type(mass_type))
+    else:
+        raise InputError(
+            f"a {type(source).__name__} is no path, Spectrum, PeakList, MSSpectrum, "
+            "MSExperiment or DataFrame with a column mz"
         )
 
-    for path in paths:
-        if not path.is_dir():
-            found.files.append(describe(path, Path(path.name)))
-            continue
-        inside = [describe(p, p.relative_to(path)) for p in sorted(path.rglob("*")) if p.is_file()]
-        known = [file for file in inside if file.reader and not file.path.name.startswith(".")]
-        if not known:
-            raise InputError(f"{path}: this folder holds no spectrum file")
-        found.files += known
-        found.skipped["files that are not spectra"] += len(inside) - len(known)
 
-    distinct = list({file.path.resolve(): file for file in found.files}.values())
-    uses = Counter(file.name for file in distinct)
-    found.files = [replace(f, name=f.path.as_posix()) if uses[f.name] > 1 else f for f in distinct]
-    return found
+def _survey_scans(scans: Iterable[Spectrum], skipped: Counter[str]) -> Iterator[Spectrum]:
+    for scan in scans:
+        if scan.ms_level == 1:
+            yield scan
+        else:
+            skipped["MS/MS scans" if scan.ms_level > 1 else "scans that are not mass spectra"] += 1
+
+
+def _named(scans: Iterable[Spectrum]) -> NamedSpectra:
+    uses: Counter[str] = Counter()
+    for number, scan in enumerate(scans, 1):
+        name = scan.id or str(number)
+        uses[name] += 1
+        yield name if uses[name] == 1 else f"{name} ({uses[name]})", scan

@@ -2,10 +2,23 @@
 
 from msensemble import SpectrumReader, hookimpl
 
-from .text import TextReader
-from .xml_formats import MzMLReader, MzXMLReader
+from .bruker import BrukerFlexReader
+from .mgf import MGFReader
+from .mzml import MzMLReader
+from .other_xml import MMassReader, MzDataReader, MzXMLReader, XMLReader
+from .text import SpreadsheetReader, TextReader
 
 
 @hookimpl
 def msensemble_spectrum_readers() -> dict[str, type[SpectrumReader]]:
-    return {"mzml": MzMLReader, "mzxml": MzXMLReader, "text": TextReader}
+    return {
+        "mzml": MzMLReader,
+        "mzxml": MzXMLReader,
+        "mzdata": MzDataReader,
+        "bruker-flex": BrukerFlexReader,
+        "xml": XMLReader,
+        "msd": MMassReader,
+        "mgf": MGFReader,
+        "text": TextReader,
+        "spreadsheet": SpreadsheetReader,
+    }

@@ -1,25 +1,90 @@
-"""Peak lists and profiles as text."""
+"""Peak lists and profiles in tables: text, Micromass pkl and spreadsheets."""
 
+import io
+import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from msensemble import InputError, Spectrum, read_columns, read_numbers, read_text
+import numpy as np
 
-HEADINGS = {
-    "m/z": ["mz", "mass", "masses", "centroidmass", "mh"],
-    "intensity": ["intensity", "intens", "int", "height", "area", "abundance"],
-}
+from msensemble import (
+    MOST_TEXT_BYTES,
+    InputError,
+    NotSpectraError,
+    Spectrum,
+    open_unpacked,
+    read_peak_table,
+    read_text,
+)
+
+from .mgf import read_mgf
 
 
 class TextReader:
     """Columns of m/z and, if there is one, intensity; with or without a header."""
 
-    suffixes = (".txt", ".tsv", ".csv", ".dat", ".xy", ".asc", ".pkl")
+    suffixes = (".txt", ".tsv", ".tab", ".csv", ".dat", ".xy", ".asc", ".pkl", ".peaks", ".prn")
 
     def read(self, path: Path) -> Iterator[Spectrum]:
-        text = read_text(path)
-        table = read_columns(text, HEADINGS) or read_numbers(text, list(HEADINGS))
-        if table is None or not table.line_numbers:
-            raise InputError("it holds no column of m/z values")
-        has_heights = any(table.columns.get("intensity", ()))
-        yield Spectrum(table.numbers("m/z"), table.numbers("intensity") if has_heights else None)
+        suffixes = path.name.lower().split(".")[1:]
+        try:
+            text = read_text(path)
+        except InputError as error:
+            # Programs keep all sorts under these two suffixes. Under the others, it is damage.
+            if "dat" in suffixes or "pkl" in suffixes:
+                raise NotSpectraError(str(error)) from None
+            raise
+        if "BEGIN IONS" in text:
+            yield from read_mgf(io.StringIO(text, None))
+        elif "pkl" in suffixes and (n_scans := _count_fragment_scans(text)):
+            yield from [Spectrum(np.empty(0), ms_level=2)] * n_scans
+        else:
+            yield from read_peak_table(text)
+
+
+class SpreadsheetReader:
+    """Excel and OpenDocument workbooks. Each sheet is read as a text table is."""
+
+    suffixes = (".xlsx", ".xlsm", ".xls", ".ods")
+
+    def read(self, path: Path) -> Iterator[Spectrum]:
+        from python_calamine import CalamineError, CalamineWorkbook
+
+        is_found = False
+        try:
+            with open_unpacked(path) as stream:
+                _refuse_large_archive(stream)
+                workbook = CalamineWorkbook.from_filelike(stream)
+            for name in workbook.sheet_names:
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+                rows = sheet.to_python(skip_empty_area=False)
+                text = "\n".join("\t".join(" ".join(str(c).split()) for c in row) for row in rows)
+                try:
+                    for spectrum in read_peak_table(text):
+                        is_found = True
+                        yield replace(spectrum, id=spectrum.id or name)
+                except NotSpectraError:
+                    continue
+                except InputError as error:
+                    raise InputError(f"sheet '{name}': {error}") from None
+        except (CalamineError, zipfile.BadZipFile):
+            raise InputError("this is not a workbook, or it is damaged") from None
+        if not is_found:
+            raise NotSpectraError("no sheet holds a column of m/z values")
+
+
+def _count_fragment_scans(text: str) -> int:
+    """In a Micromass pkl, a line of three numbers for the precursor heads each scan."""
+    widths = [len(line.split()) for line in text.splitlines()]
+    is_numeric = text.split(maxsplit=1)[0][0].isdigit()
+    return widths.count(3) if is_numeric and [w for w in widths if w][:2] == [3, 2] else 0
+
+
+def _refuse_large_archive(stream: Any) -> None:
+    if zipfile.is_zipfile(stream):
+        unpacked = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
+        if unpacked > MOST_TEXT_BYTES:
+            raise InputError(f"it unpacks to more than the limit of {MOST_TEXT_BYTES >> 30} GiB")
+    stream.seek(0)

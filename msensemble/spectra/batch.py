@@ -1,0 +1,57 @@
+"""The named peak lists of a run."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .spectrum import PeakList
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NO_PEAKS = PeakList(np.empty(0))
+
+
+@dataclass(frozen=True)
+class Spot:
+    """One input spectrum after picking."""
+
+    name: str
+    peaks: PeakList = NO_PEAKS
+    failure: str = ""  # why it could not be read or picked
+    path: Path | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    spots: list[Spot]
+    skipped: Counter[str]  # counts, by what was passed over
+    paths: Sequence[Path] = ()  # every file that was opened
+
+    @property
+    def failures(self) -> list[str]:
+        return [spot.failure for spot in self.spots if spot.failure]
+
+    def to_frame(self) -> pd.DataFrame:
+        return peak_frame(self.spots)
+
+
+def peak_frame(spots: Sequence[Spot]) -> pd.DataFrame:
+    import pandas as pd
+
+    lists, counts = [spot.peaks for spot in spots], [len(spot.peaks) for spot in spots]
+    heights = [np.full(len(p), np.nan) if p.intensity is None else p.intensity for p in lists]
+    return pd.DataFrame(
+        {
+            "spectrum": pd.Index([spot.name for spot in spots]).repeat(counts),
+            "mz": np.concatenate([peaks.mz for peaks in lists]),
+            "intensity": np.concatenate(heights),
+            "mass_type": pd.Index([peaks.mass_type for peaks in lists]).repeat(counts),
+        }
+    )

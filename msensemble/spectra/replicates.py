@@ -1,0 +1,85 @@
+"""Merges the peak lists of replicate spots."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats, nearest
+from ..errors import InputError
+from .batch import Spot
+from .spectrum import PeakList
+
+WIDEST_SHIFT = 400e-6  # between the calibrations of two spots
+TOLERANCE = 50e-6  # after alignment
+AVERAGE_MASS_FACTOR = 6  # by which both are wider in linear mode
+
+
+def merge_replicates(spots: Iterable[Spot], pattern: str) -> Iterator[Spot]:
+    """Spots whose names are the same without `pattern` become one. Failed ones stay apart."""
+    try:
+        mark = re.compile(pattern)
+    except re.error as error:
+        raise InputError(f"replicates: '{pattern}' is no regular expression ({error})") from None
+    groups: dict[str, list[Spot]] = defaultdict(list)
+    failed = []
+    for spot in spots:
+        if spot.failure:
+            failed.append(spot)
+        else:
+            groups[mark.sub("", spot.name) or "merged"].append(spot)
+    if groups and not any(mark.search(spot.name) for group in groups.values() for spot in group):
+        raise InputError(f"replicates: '{pattern}' matches no name, such as '{next(iter(groups))}'")
+    for name, group in groups.items():
+        try:
+            yield replace(group[0], name=name, peaks=merge([spot.peaks for spot in group]))
+        except InputError as error:
+            yield Spot(name, failure=f"{name}: {error}")
+    yield from failed
+
+
+def merge(lists: Sequence[PeakList]) -> PeakList:
+    """The peaks of at least half the lists, with mean m/z and intensity on the longest's scale."""
+    reference = max(lists, key=len)
+    # A spot that hardly gave a signal has no vote.
+    lists = [peaks for peaks in lists if 3 * len(peaks) > len(reference)]
+    if len(lists) < 2:
+        return reference
+    if len({peaks.mass_type for peaks in lists}) > 1:
+        raise InputError("its replicates mix monoisotopic and average masses")
+    factor = AVERAGE_MASS_FACTOR if reference.average_masses else 1
+    aligned = [_aligned(peaks, reference, factor) for peaks in lists]
+    mz, height = map(np.concatenate, zip(*aligned, strict=True))
+    source = np.repeat(np.arange(len(lists)), [len(peaks) for peaks in lists])
+    order = np.argsort(mz)
+    mz, height, source = mz[order], height[order], source[order]
+    cluster = np.cumsum(np.diff(mz, prepend=mz[0]) > np.minimum(factor * TOLERANCE * mz, 0.6))
+    votes = np.bincount(np.unique(cluster * len(lists) + source) // len(lists))
+    kept = 2 * votes >= len(lists)
+    has_heights = all(peaks.intensity is not None for peaks in lists)
+    return PeakList(
+        (np.bincount(cluster, mz) / np.bincount(cluster))[kept],
+        (np.bincount(cluster, height) / votes)[kept] if has_heights else None,
+        reference.average_masses,
+    )
+
+
+def _aligned(peaks: PeakList, reference: PeakList, factor: int) -> tuple[Floats, Floats]:
+    height = np.ones(len(peaks)) if peaks.intensity is None else peaks.intensity
+    partner = nearest(reference.mz, peaks.mz)
+    shift = reference.mz[partner] / np.maximum(peaks.mz, 1) - 1
+    is_pair = np.abs(shift) < factor * WIDEST_SHIFT
+    if is_pair.sum() < 3:
+        return peaks.mz, height
+    # A resistant line, since some pairs are chance: medians of the lighter and the heavier half.
+    at, seen = peaks.mz[is_pair], shift[is_pair]
+    (x0, y0), (x1, y1) = (np.median(half, axis=0) for half in np.array_split(np.c_[at, seen], 2))
+    slope = (y1 - y0) / (x1 - x0) if len(at) >= 8 and x1 > x0 else 0
+    line = slope * peaks.mz + np.median(seen - slope * at)
+    if reference.intensity is not None:
+        is_pair &= (height > 0) & (reference.intensity[partner] > 0)
+        if is_pair.any():
+            height = height * np.median(reference.intensity[partner[is_pair]] / height[is_pair])
+    return peaks.mz * (1 + line), height

@@ -1,0 +1,72 @@
+import gzip
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from msensemble import InputError
+from msensemble.peptides.fasta import parse_fasta, read_fasta
+
+CLEAN = ">sp|P1|ONE_BOVIN First 5'->3' protéine\nMKWVTFISLL\nLLFSSAYSR\n>two\nPEPTIDEK\n"
+EXPECTED = [("P1", "First 5'->3' protéine", "MKWVTFISLLLLFSSAYSR"), ("two", "", "PEPTIDEK")]
+
+
+def read(*paths):
+    found = read_fasta(paths)
+    return [
+        (found.accession(i), found.description(i), found.sequence(i)) for i in range(len(found))
+    ]
+
+
+FORMS = {
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "lower case": CLEAN.replace("PEPTIDEK", "peptideK"),
+    "stops": CLEAN.replace("R\n", "R*\n"),
+    "numbered and aligned": CLEAN.replace("MKWVTFISLL", "  1 MKWVT FIS--LL 10"),
+    "comments": "# from > somewhere\n" + CLEAN.replace(">two\n", "\n> two\n;a > b\n"),
+    "joined with no line end": CLEAN.replace("\n>two", ">two"),
+    "repeated and empty": CLEAN + ">empty\n\n" + CLEAN,
+    "decoys": CLEAN + ">DECOY_two\nKED\n>rev_sp|P1|X\nRSY\n>REV__two\nKE\n>sp|P1_REVERSED|X\nRS\n",
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("form", FORMS)
+def test_a_database_is_read_however_it_was_saved(tmp_path, form, encoding):
+    (tmp_path / "db.fasta").write_bytes(FORMS[form].encode(encoding))
+    assert read(tmp_path / "db.fasta") == EXPECTED
+
+
+def test_gzipped_and_joined_files(tmp_path):
+    (tmp_path / "a.fa.gz").write_bytes(gzip.compress(2 * CLEAN.encode("utf-8-sig")))
+    (tmp_path / "b.fa").write_text(">two\nPEPTIDEK\n>REV_HV1H2 Rev\nMABZXU*K\n")
+    rev = ("REV_HV1H2", "Rev", "MABZXUXK")
+    assert read(tmp_path / "a.fa.gz", tmp_path / "b.fa") == [*EXPECTED, rev]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (">gene\nATGGCCATTGTAATGGGCCGCTGAAAGGGTGCCCGATAG\n", "nucleotide"),
+        ("MKWVTFISLL\n", "not FASTA"),
+        (">\nMKWV\n", "record 1 has no name"),
+        (">a\nMK(ox)WV\n", "'a' holds '\\('"),
+        (">a\n>b\n", "no protein"),
+        (">DECOY_a\nMK\n", "only decoys"),
+    ],
+)
+def test_what_is_no_protein_database_is_refused(tmp_path, text, words):
+    (tmp_path / "db.fasta").write_text(text)
+    with pytest.raises(InputError, match=f"db.fasta: .*{words}"):
+        read(tmp_path / "db.fasta")
+
+
+@given(st.lists(st.text("DEFHIKLMPQRSVWY", min_size=1), min_size=1), st.integers(1, 70))
+def test_wrapping_does_not_matter(sequences, width):
+    records = [(f"p{number}", sequence) for number, sequence in enumerate(sequences)]
+    text = "".join(
+        f">{name}\n" + "".join(s[at : at + width] + "\n" for at in range(0, len(s), width))
+        for name, s in records
+    )
+    assert parse_fasta(text) == records

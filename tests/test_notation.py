@@ -1,0 +1,89 @@
+from contextlib import suppress
+
+import pyopenms
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from msensemble import InputError
+from msensemble.peptides.notation import describe_forms, parse_forms, parse_peptides
+
+
+def parse(text):
+    forms = describe_forms(parse_peptides([text]))
+    return forms["sequence"][0], set(filter(None, forms["modifications"][0].split("; ")))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ".(Acetyl)AM(Oxidation)S(Phospho)C(Carbamidomethyl)K",
+        "(UniMod:1)AM(UniMod:35)S(UniMod:21)C(UniMod:4)K",
+        "[Acetyl]-AM[U:Oxidation]S[Phospho|INFO:sure]C[UNIMOD:4]K/2",
+        "<[Carbamidomethyl]@C>[+42.0106]-AM[+15.9949]S[+79.966]CK",
+        "_(ac)AM(ox)pSC(cam)K_",
+        "_(Acetyl (N-term))AM(Oxidation (M))S(Phospho (STY))C(Carbamidomethyl (C))K_",
+        "_[Acetyl (N-term)]AM[Oxidation (M)]S[Phospho (STY)]C[Carbamidomethyl (C)]K_.2",
+        "n[43]AM[147]S[167]C[160]K",
+        "K.n[42.0106]AM[15.9949]S[79.9663]C[57.0215]K.A",
+        "R.+42.011AM+15.995S+79.966C+57.021K.-",
+    ],
+)
+def test_every_notation_gives_the_same_peptide(text):
+    names = {"Acetyl (N-term)", "Oxidation (M)", "Phospho (S)", "Carbamidomethyl (C)"}
+    assert parse(text) == ("AMSCK", names)
+
+
+@pytest.mark.parametrize("text", ["NPSK", " npsk\t", "_NPSK_", "R.NPSK.A", "[R].NPSK.[A]", "Npsk"])
+def test_plain_peptides(text):
+    assert parse(text) == ("NPSK", set())
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("AEK-[Amidated]", "Amidated (C-term)"),
+        ("AEK.(Amidated)", "Amidated (C-term)"),
+        ("AEKc[-0.984]", "Amidated (C-term)"),
+        ("AEK[Acetyl]", "Acetyl (K)"),
+        ("AEK(Label:13C(6))", "Label:13C(6) (K)"),
+    ],
+)
+def test_the_last_residue_and_the_terminus_are_told_apart(text, name):
+    assert parse(text) == ("AEK", {name})
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "empty"),
+        ("PEPTIDEB", "'B' at position 8"),
+        ("PEM(Oxidation", "unknown residue"),
+        ("PEM[+3.21]K", "unknown modification"),
+        ("PEM(Rust)K", "unknown modification 'Rust' on M"),
+        (7, "neither"),
+    ],
+)
+def test_what_is_no_peptide_is_refused(text, words):
+    with pytest.raises(InputError, match=words):
+        parse(text)
+
+
+residues = st.sampled_from([*"ADEKLPSMC", "M(Oxidation)", "S(Phospho)", "N(Deamidated)"])
+
+
+@given(st.lists(residues, min_size=1, max_size=12))
+def test_pyopenms_sequences_and_our_own_columns_are_read_back(parts):
+    peptide = pyopenms.AASequence.fromString("".join(parts))
+    parsed = parse_peptides([peptide])
+    assert parsed.sequences() == [peptide.toUnmodifiedString()]
+    assert parsed.modification_counts("Oxidation (M)")[0] == parts.count("M(Oxidation)")
+    columns = describe_forms(parsed)
+    assert describe_forms(parse_forms(**columns)) == columns
+
+
+@settings(max_examples=200)
+@given(st.text("AMKSpnc()[]<>@,.-+_/|16\\é", max_size=14))
+def test_any_text_gives_a_peptide_or_an_input_error(text):
+    with suppress(InputError):
+        assert parse(text)[0].isupper()
