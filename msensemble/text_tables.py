@@ -13,6 +13,7 @@ from .errors import InputError
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
 _NUMBER = re.compile(r"[-+]?(\d[\d.,'’\s]*|[.,]\d+)([eE][-+]?\d+)?")
+_COMMENT = re.compile(r'[ "]*#(?![A-Z/0]+[!?]|N/A)')  # not a spreadsheet's #DIV/0!
 _BLANK = ' \t;|,"\xa0'
 _HEAD_LENGTH = 30_000
 MOST_TITLE_ROWS = 200
@@ -91,7 +92,7 @@ def take_columns(
     lines: Sequence[str], numbers: Sequence[int], separator: str, positions: Mapping[str, int]
 ) -> Table:
     """Leaves out comment lines."""
-    kept = [row for row, line in enumerate(lines) if line.lstrip(' "')[0] != "#"]
+    kept = [row for row, line in enumerate(lines) if not _COMMENT.match(line)]
     rows = split_cells([lines[row] for row in kept], separator)
     if len(rows) != len(kept):
         raise InputError("a quotation mark is not closed on its line")

@@ -13,7 +13,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs pipes, links a
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize("name", ["out.tsv", "out.tsv.gz"])

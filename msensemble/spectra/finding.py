@@ -13,7 +13,7 @@ from ..hookspecs import SpectrumReader
 from ..registry import plugin_registry
 
 OTHER_FILES = "files that are not spectra"
-_RESULT_TABLES = ("proteins.tsv", "peptides.tsv", "spectra.tsv", "peaks.tsv")
+_RESULTS = ("proteins.tsv", "peptides.tsv", "spectra.tsv", "details")  # of an earlier search
 
 # sample/0_B1/1/1SRef/fid. A LIFT scan lies one folder deeper, and a peak list in pdata.
 _FLEX_PATH = re.compile(
@@ -74,10 +74,12 @@ def _walk(top: Path, skipped: Counter[str]) -> Iterator[Path]:
         if "fid" in names:
             subfolders.clear()
             names = ["fid"]
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        results = _RESULTS if "run.toml" in names else ()
+        subfolders[:] = sorted(
+            name for name in subfolders if name[0] != "." and name not in results
+        )
         for name in sorted(names):
-            is_result = "run.toml" in names and name in _RESULT_TABLES
-            if name.startswith((".", "~$")) or is_result:
+            if name.startswith((".", "~$")) or name in results:
                 skipped[OTHER_FILES] += 1
             else:
                 yield Path(folder, name)

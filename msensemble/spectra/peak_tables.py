@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -37,10 +38,12 @@ HEADINGS = {
     "spectrum": ["spectrum", "spot", "well", "sample"],
     "mass type": ["masstype"],
 }
+_FAULTY_NUMBER = re.compile(r"\d[.,]\d|^(#[\w/]+[!?]?|n/?an?|-?inf(inity)?|)$", re.IGNORECASE)
 
 
 def read_peak_table(text: str) -> Iterator[Spectrum]:
     """One spectrum or, if a column names them, several. Raises `NotSpectraError` for other text."""
+    text = unicodedata.normalize("NFKC", text)
     start = head(text)
     layout = _with_header(start) or _without_header(start)
     if layout is None:
@@ -74,6 +77,8 @@ def _with_header(text: str) -> Layout | None:
     table, positions = layout.table(text), dict(layout.positions)
     if table.line_numbers and not any(map(is_number, table.columns["m/z"][:3])):
         return None  # a title, such as "Mass; of spot A1"
+    if table.line_numbers and not re.search(r"\d", "".join(c[0] for c in table.columns.values())):
+        layout = replace(layout, n_lines_above=table.line_numbers[0])  # a row of units
     lines = text.splitlines()
     for number in table.line_numbers:
         (cells,) = split_cells([lines[number - 1]], layout.separator)
@@ -109,6 +114,7 @@ def _without_header(text: str) -> Layout | None:
         raise InputError("its numbers stand in one line; give each m/z a line of its own")
     if len(rows) > 2 and widths[0] == 1 < min(widths[1:]):  # the number of peaks, or of the spot
         first, rows = first + 1, rows[1:]
+    (above,) = split_cells(lines[first - 1 : first], separator) or [[]]
     at = next((column for column, cell in enumerate(rows[0]) if cell.strip()), 0)
     cells = [row[at].strip() if at < len(row) else "" for row in rows]
     counting = ([str(n) for n in range(low, low + len(rows))] for low in (0, 1))
@@ -119,6 +125,8 @@ def _without_header(text: str) -> Layout | None:
             f"line {numbers[first]}: its commas may be decimal marks or separators; "
             "save the numbers with a decimal point"
         )
+    if len(above) == len(rows[0]) > at + 1 and is_number(above[at + 1]):
+        first -= bool(_FAULTY_NUMBER.search(above[at]))  # so that it is reported
     return Layout(numbers[first] - 1, separator, {"m/z": at, "intensity": at + 1})
 
 
@@ -134,12 +142,16 @@ def _separator(sample: str) -> str:
     return next((s for s in "\t;|" if s in sample), "," if by_comma else " ")
 
 
+def _is_text(cell: str) -> bool:
+    return not (cell[:1].isdigit() or is_number(cell) or _FAULTY_NUMBER.search(cell))
+
+
 def _without_footer(table: Table) -> Table:
     """Also without the rows that have none of our columns filled."""
     rows = [
         row for row, cells in enumerate(zip(*table.columns.values(), strict=True)) if any(cells)
     ]
-    while rows and re.match(r"\W*[^\W\d]|[-=_*]*$", table.columns["m/z"][rows[-1]]):
+    while rows and _is_text(table.columns["m/z"][rows[-1]]):
         rows.pop()
     columns = {name: [cells[row] for row in rows] for name, cells in table.columns.items()}
     return Table(columns, [table.line_numbers[row] for row in rows])

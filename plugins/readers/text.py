@@ -60,7 +60,7 @@ class SpreadsheetReader:
             for name in workbook.sheet_names:
                 sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
                 rows = sheet.to_python(skip_empty_area=False)
-                text = "\n".join("\t".join(" ".join(str(c).split()) for c in row) for row in rows)
+                text = "\n".join("\t".join(map(_as_text, row)) for row in rows)
                 try:
                     for spectrum in read_peak_table(text):
                         is_found = True
@@ -73,6 +73,10 @@ class SpreadsheetReader:
             raise InputError("this is not a workbook, or it is damaged") from None
         if not is_found:
             raise NotSpectraError("no sheet holds a column of m/z values")
+
+
+def _as_text(cell: object) -> str:
+    return f"{cell:.15g}" if isinstance(cell, float) else " ".join(str(cell).split())
 
 
 def _count_fragment_scans(text: str) -> int:
