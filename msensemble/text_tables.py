@@ -133,7 +133,8 @@ def find_header(text: str, headings: Mapping[str, Sequence[str]]) -> Layout | No
     required, best = next(iter(headings)), None
     for row, line in enumerate(lines[:MOST_TITLE_ROWS]):
         letters = re.sub(r"[\W_]", "", line.lower())
-        if not any(spelling in letters for spelling in headings[required]):
+        is_peptide = line.strip(_BLANK) in ("PEPTIDE", "PEPTIDES")  # everyone's first example
+        if is_peptide or not any(spelling in letters for spelling in headings[required]):
             continue
         for separator in SEPARATORS:
             below = split_cells(lines[row + 1 : row + 4], separator)

@@ -87,3 +87,10 @@ def test_pyopenms_sequences_and_our_own_columns_are_read_back(parts):
 def test_any_text_gives_a_peptide_or_an_input_error(text):
     with suppress(InputError):
         assert parse(text)[0].isupper()
+
+
+@pytest.mark.parametrize("header", ["", "Peptide\n", "My list\nSEQUENCE\n"])
+def test_peptide_in_a_list_is_no_heading(run, tmp_path, header):
+    (tmp_path / "list.txt").write_text(header + "YLYEIAR\nPEPTIDE\nAAK\n")
+    rows = run("predict", tmp_path / "list.txt")[1].splitlines()[1:]
+    assert [row.split()[0] for row in rows] == ["YLYEIAR", "PEPTIDE", "AAK"]

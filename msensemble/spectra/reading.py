@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from numbers import Real
@@ -62,7 +62,11 @@ def as_sources(spectra: Any) -> list[Any]:
     return sources
 
 
-def read_objects(sources: Iterable[Any], skipped: Counter[str]) -> NamedSpectra:
+def read_objects(sources: Sequence[Any], skipped: Counter[str]) -> NamedSpectra:
+    """Names that the caller chose must be distinct. Those from an instrument are made so."""
+    chosen = Counter(source.id for source in sources if isinstance(source, Spectrum) and source.id)
+    if repeated := [name for name, uses in chosen.items() if uses > 1]:
+        raise InputError(f"two spectra have the name '{repeated[0]}'")
     return _named(_survey_scans(chain.from_iterable(map(_spectra_of, sources)), skipped))
 
 
