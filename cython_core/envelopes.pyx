@@ -13,6 +13,7 @@ cdef enum:
 cdef double SPACING = 1.00286
 cdef double SHAPE_ERROR = 0.10  # of an isotope's height, from composition and the detector
 cdef double SPILL = 0.03  # error that a peak adds to its neighbours' heights
+cdef double SULPHUR = 0.03  # likewise, two isotopes higher: one atom more adds 4.5%
 cdef double LEAST_T = 3.2  # standard errors by which an envelope must stand out
 
 
@@ -78,6 +79,7 @@ cdef void fit(Run *run, double noise, double unseen) noexcept nogil:
     for row in range(n + 2):
         beside = fmax(run.height[max(row - 1, 0)], run.height[min(row + 1, n + 1)])
         variance = noise ** 2 + (SHAPE_ERROR * run.height[row]) ** 2 + (SPILL * beside) ** 2
+        variance += (SULPHUR * run.height[max(row - 2, 0)]) ** 2
         if not 0 < row < n:
             variance += unseen ** 2
         for i in range(n):

@@ -6,11 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from msensemble import Floats, InputError, PeakList, PeakPicker, Spectrum, deisotope, hookimpl
+from msensemble import (
+    Floats,
+    InputError,
+    PeakList,
+    PeakPicker,
+    Spectrum,
+    deisotope,
+    hookimpl,
+    nearest,
+)
 
 from .profiles import Profile, looks_like_profile
 
 FAINTEST_ISOTOPE = 2.5  # in standard deviations of the noise
+NO_SIGNAL = 1e-100  # its square is still a number
+ISOTOPE_SPACING = 1.003
+NEAR_BORDER = 0.85  # of the m/z from which isotopes merge
+AVERAGE_TO_MONOISOTOPIC = 111.1254 / 111.0543  # the masses of averagine
 
 
 def spacing_tolerance(mz: Floats) -> Floats:
@@ -18,15 +31,31 @@ def spacing_tolerance(mz: Floats) -> Floats:
     return 0.035 + 20e-6 * mz
 
 
-def have_next_isotope(mz: Floats) -> Any:
-    target, tolerance = mz + 1.003, spacing_tolerance(mz)
+def have_neighbour(mz: Floats, distance: float, tolerance: Floats) -> Any:
+    target = mz + distance
     return np.searchsorted(mz, target + tolerance) > np.searchsorted(mz, target - tolerance)
 
 
 def holds_isotopes(mz: Floats, intensity: Floats) -> bool:
     """Nearly every tall peak then has a successor; among deamidated pairs only half do."""
     tall = np.argsort(-intensity, kind="stable")[: np.clip(len(mz) // 3, 2, 40)]
-    return bool(have_next_isotope(mz)[tall].mean() > 0.7)
+    return bool(have_neighbour(mz, ISOTOPE_SPACING, spacing_tolerance(mz))[tall].mean() > 0.7)
+
+
+def _joined(resolved: PeakList, merged: PeakList, border: float) -> PeakList:
+    """Adds, as monoisotopic, the envelopes near and beyond the border that were not resolved."""
+    if resolved.intensity is None or merged.intensity is None or not len(merged):
+        return resolved
+    estimate = merged.mz / AVERAGE_TO_MONOISOTOPIC
+    partner = nearest(estimate, resolved.mz)
+    distance = np.abs(estimate[partner] - resolved.mz)
+    # Beyond the border a fit often starts an isotope too high, so it counts only where it agrees.
+    is_kept = (resolved.mz < border) | (distance < 0.5)
+    is_new = estimate > NEAR_BORDER * border
+    is_new[partner[is_kept & (distance < 2.5)]] = False
+    mz = np.concatenate([resolved.mz[is_kept], estimate[is_new]])
+    heights = np.concatenate([resolved.intensity[is_kept], merged.intensity[is_new]])
+    return PeakList(mz, heights)[np.argsort(mz)]
 
 
 @dataclass(frozen=True)
@@ -59,23 +88,45 @@ class OpenMSPicker:
             return self._pick_profile(mz, intensity)
         if is_linear or not holds_isotopes(mz, intensity):
             return PeakList(mz, intensity, is_linear)
-        return self._pick_centroids(mz[intensity > 0], intensity[intensity > 0])
+        return self._pick_centroids(mz[intensity > NO_SIGNAL], intensity[intensity > NO_SIGNAL])
 
     def _pick_profile(self, mz: Floats, intensity: Floats) -> PeakList:
-        if intensity.min() == intensity.max():
+        if np.ptp(intensity) < NO_SIGNAL:
             return PeakList(np.empty(0), np.empty(0))
         is_linear = None if self.mode == "auto" else self.mode == "linear"
         profile = Profile.from_points(mz, intensity, is_linear)
         if profile.is_linear:
-            tops = profile.tops(self.signal_to_noise)
-            return PeakList(profile.centres_of_mass(tops), profile.height[tops], True)
-        centres, tops = profile.centroids(profile.tops(FAINTEST_ISOTOPE))
+            return self._whole_envelopes(profile)
+        peaks = self._fitted_envelopes(profile)
+        border = profile.resolved_below
+        start = mz.searchsorted(NEAR_BORDER * border - 30)
+        if self.mode == "reflector" or len(mz) - start < 1000:
+            return peaks
+        heavy = self._whole_envelopes(Profile.from_points(mz[start:], intensity[start:], True))
+        return _joined(peaks, heavy, border)
+
+    def _whole_envelopes(self, profile: Profile) -> PeakList:
+        tops = profile.tops(self.signal_to_noise)
+        heights = profile.height[tops].astype(float) * profile.unit
+        return PeakList(profile.centres_of_mass(tops), heights, True)
+
+    def _fitted_envelopes(self, profile: Profile) -> PeakList:
+        tops = profile.tops(FAINTEST_ISOTOPE)
+        at = profile.mz[tops]
+        tolerance = np.clip(0.5 * profile.width_at(at), 0.04, 0.25)
+        # Splines are slow, so lone tops are dropped first. An apex may lie a point from its top.
+        slack = tolerance + (profile.mz[tops + 1] - at)
+        is_linked = have_neighbour(at, ISOTOPE_SPACING, slack) | have_neighbour(
+            at, -ISOTOPE_SPACING, slack
+        )
+        tops, tolerance = tops[is_linked], tolerance[is_linked]
+        noise = profile.noise[tops].astype(float) * profile.unit
         return deisotope(
-            centres,
-            profile.height[tops],
-            noise=profile.noise[tops],
-            limit=FAINTEST_ISOTOPE * profile.noise[tops],
-            tolerance=np.clip(0.5 * profile.width_at(centres), 0.04, 0.25),
+            profile.centroids(tops),
+            profile.height[tops].astype(float) * profile.unit,
+            noise=noise,
+            limit=FAINTEST_ISOTOPE * noise,
+            tolerance=tolerance,
             signal_to_noise=self.signal_to_noise,
             fewest_peaks=2,
         )

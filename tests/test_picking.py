@@ -1,0 +1,153 @@
+import numpy as np
+import pyopenms
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from msensemble_plugins.profiles import configured
+from simulated_spectra import errors_in_ppm, isotopes, masses, peptides, profile
+
+from msensemble import InputError, Spectrum, deisotope, identify, pick, read_peak_table, read_text
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(11)
+
+
+@pytest.fixture
+def digest(random):
+    return peptides(random)
+
+
+def assert_finds(spectrum, truth, ppm=20):
+    """Every mass, and few others."""
+    peaks = pick(spectrum)
+    assert errors_in_ppm(peaks.mz.to_numpy(), truth).max() < ppm
+    assert len(peaks) <= 1.15 * len(truth)
+    return peaks
+
+
+@pytest.mark.parametrize(
+    ("resolution", "n_points", "ppm"),
+    [(3500, 60_000, 100), (12_000, 40_000, 10), (12_000, 120_000, 10), (25_000, 400_000, 10)],
+)
+def test_monoisotopic_peaks_up_to_4500_da(random, digest, resolution, n_points, ppm):
+    amounts = random.lognormal(8, 1, len(digest))
+    spectrum = profile(random, isotopes(digest, amounts), resolution, n_points)
+    peaks = assert_finds(spectrum, masses(digest), ppm)
+    assert set(peaks.mass_type) == {"monoisotopic"}
+
+
+def test_intensity_is_the_height_of_the_whole_envelope(random, digest):
+    amounts = random.lognormal(8, 1, len(digest))
+    peaks = pick(profile(random, isotopes(digest, amounts)))
+    found = peaks[errors_in_ppm(masses(digest), peaks.mz.to_numpy()) < 20]
+    # Smoothing lowers every peak by a sixth or so.
+    np.testing.assert_allclose(found.intensity, amounts, rtol=0.3)
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e-9, 0), (1e-3, -5), (1e30, 0), (1, 1e9)])
+def test_the_unit_of_intensity_does_not_matter(random, digest, scale, offset):
+    spectrum = profile(random, isotopes(digest, 200))
+    expected, found = (
+        pick(spectrum),
+        pick(Spectrum(spectrum.mz, spectrum.intensity * scale + offset)),
+    )
+    np.testing.assert_allclose(found.mz, expected.mz, rtol=1e-6)
+    np.testing.assert_allclose(found.intensity, expected.intensity * scale, rtol=0.05)
+
+
+def test_a_giant_peak_hides_no_other(random, digest):
+    found = pick(profile(random, np.r_[isotopes(digest, 400), [[720, 3e6], [721, 1e6]]]))
+    assert errors_in_ppm(found.mz.to_numpy(), masses(digest)).max() < 20
+
+
+@pytest.mark.parametrize(("shift", "ratio"), [(0.984, 1), (0.984, 3), (2.02, 3), (0.5, 0.5)])
+def test_deamidated_and_overlapping_forms_are_both_found(random, shift, ratio):
+    digest = peptides(random, high=3300)
+    peaks = np.r_[isotopes(digest, 3000), isotopes(digest, 3000 * ratio, shift)]
+    assert_finds(profile(random, peaks), np.r_[masses(digest), masses(digest) + shift], ppm=30)
+
+
+@pytest.mark.parametrize("resolution", [400, 1000])
+def test_linear_mode_gives_average_masses(random, digest, resolution):
+    truth = np.array([peptide.getAverageWeight() + 1.007 for peptide in digest])
+    peaks = assert_finds(profile(random, isotopes(digest, 500), resolution, 30_000), truth, 200)
+    assert set(peaks.mass_type) == {"average"}
+
+
+@pytest.mark.parametrize("baseline", [0, 0.05, 1, 1000])
+def test_noise_gives_hardly_a_peak(random, baseline):
+    assert len(pick(profile(random, [], baseline=baseline))) <= 2
+
+
+@pytest.mark.parametrize("form", ["descending", "no zeros", "two decimals", "called centroided"])
+def test_a_profile_as_exports_leave_it(random, digest, form):
+    raw = profile(random, isotopes(digest, 2000), n_points=300_000, baseline=0.3)
+    mz, height = raw.mz, raw.intensity
+    spectrum = {
+        "descending": Spectrum(mz[::-1], height[::-1]),
+        "no zeros": Spectrum(mz[height > 0], height[height > 0]),
+        "two decimals": Spectrum(mz.round(2), height),
+        "called centroided": Spectrum(mz, height, is_profile=False),
+    }[form]
+    assert_finds(spectrum, masses(digest))
+
+
+def test_centroids_are_deisotoped_once(random, digest):
+    centroids = isotopes(digest, 2000)
+    peaks = assert_finds(Spectrum(*centroids[centroids[:, 1] > 20].T), masses(digest), ppm=1)
+    assert pick(Spectrum(peaks.mz, peaks.intensity)).equals(peaks)
+
+
+def test_a_profile_without_intensities_is_refused():
+    with pytest.raises(InputError, match="no column is named intensity"):
+        pick(Spectrum(np.linspace(800, 900, 5000)))
+
+
+def test_bad_settings_are_refused():
+    for picker in ("pyopenms(mode=fast)", "pyopenms(signal_to_noise=0)"):
+        with pytest.raises(InputError, match="must be"):
+            pick([842.5], picker=picker)
+    with pytest.raises(RuntimeError):
+        configured(pyopenms.SavitzkyGolayFilter(), frame_lenght=5)
+
+
+heights = st.sampled_from([0, 0, 1, -3, 1e-20, 1e20]) | st.floats(0, 1e4)
+steps = st.sampled_from([0, 1e-7, 0.01, 0.01, 0.3, 1.003, 500])
+lengths = st.shared(st.sampled_from([1, 2, 29, 30, 31, 200, 2500]))
+
+
+@settings(max_examples=60)
+@given(
+    arrays(float, lengths, elements=steps),
+    arrays(float, lengths, elements=heights),
+    st.sampled_from([0, 900]),
+    st.sampled_from([None, True, False]),
+)
+def test_any_spectrum_gives_sound_peaks(steps, heights, start, is_profile):
+    peaks = pick(Spectrum(start + steps.cumsum(), heights, is_profile=is_profile))
+    assert peaks.mz.is_monotonic_increasing
+    assert np.isfinite(peaks[["mz", "intensity"]]).all(axis=None)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_the_envelope_kernel_is_given_only_finite_values(value):
+    with pytest.raises(ValueError, match="finite"):
+        deisotope(np.array([900.0, 901]), np.array([1, value]), noise=1, limit=1, tolerance=0.1)
+
+
+def test_real_peak_lists_come_through_unchanged(data):
+    maldi = data / "maldi"
+    paths = [*maldi.glob("*/spots/*"), *maldi.glob("collagen/peak_lists/*")]
+    expected = [next(read_peak_table(read_text(path))).cleaned().mz for path in paths]
+    assert len(paths) == 258
+    assert pick(paths).mz.tolist() == np.concatenate(expected).tolist()
+
+
+def test_real_collagen_profiles_are_identified(data):
+    fasta = [data / "fasta" / f"{name}.fasta.gz" for name in ("collagen", "e_coli")]
+    result = identify(data / "maldi/collagen/profile", fasta, variable=["Oxidation (P)"])
+    best = result.proteins.query("rank == 1 and component == 1 and identified")
+    assert best.description.str.contains("COL1A").tolist() == [True] * 4
