@@ -4,7 +4,7 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard cython_core/*)
 
-.PHONY: example test lint
+.PHONY: example test test-install lint
 
 example: .venv/installed
 	$(BIN)/msensemble identify workflows/example/plate.mzML.gz \
@@ -14,6 +14,9 @@ example: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q
+
+test-install:
+	PYTHON=$(PYTHON) bash .ci/install
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

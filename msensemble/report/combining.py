@@ -10,7 +10,7 @@ from ..search.results import TABLES, Identification, combine
 from ..search.settings import Settings
 from .folder import read_results
 
-PLATE_SETTINGS = {"spectra", "calibrants", "tolerance", "threads"}  # these may differ
+PLATE_SETTINGS = {"spectra", "calibrants", "tolerance", "average_masses", "threads"}  # may differ
 PATH_SETTINGS = {"fasta", "model"}
 
 
