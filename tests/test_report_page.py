@@ -139,6 +139,7 @@ def test_a_plate_of_1536_draws_one_spot_at_a_time(show, example_result, tmp_path
     page = show(replace(example_result, **tables))
     page.locator(".plate circle[cx='460'][cy='310']").click()
     expect(page.locator("#spot h2")).to_have_text("AF47")
+    expect(page.locator("#spots .chosen")).to_be_in_viewport()
     assert page.locator(".plate circle").count() == 1536
     assert page.locator("*").count() < 20 * 1536
     assert (tmp_path / "report.html").stat().st_size < 5000 * 1536

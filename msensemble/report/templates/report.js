@@ -257,7 +257,12 @@ const choose = (element) => { if (element) location.hash = +element.dataset.spot
 
 function showCurrent() {
   show(current());
-  for (const element of document.querySelectorAll(".chosen")) element.scrollIntoView({ block: "nearest" });
+  // scrollIntoView would move the whole page too.
+  for (const element of document.querySelectorAll(".chosen")) {
+    const list = element.closest(".scroll, #plates"), [inner, outer] = [element, list].map((e) => e.getBoundingClientRect());
+    const headings = list.querySelector("thead")?.offsetHeight ?? 0;
+    list.scrollTop += Math.min(inner.top - outer.top - headings, Math.max(inner.bottom - outer.bottom, 0));
+  }
 }
 onhashchange = showCurrent;
 new ResizeObserver(showCurrent).observe(document.querySelector("header"));
