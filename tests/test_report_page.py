@@ -44,7 +44,7 @@ def show(browser, tmp_path):
 
 
 def listed(page):
-    return page.locator("#spots tbody tr:visible td:first-child").all_inner_texts()
+    return page.locator("#spots tbody tr:visible td:first-child").all_text_contents()
 
 
 def test_a_well_shows_its_spot_as_the_tables_have_it(show, example_result):

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from msensemble import PeakIntensityPredictor, combine, identify, read_results, write_results
+from msensemble.report.tables import read_table
 
 TABLES = ("proteins.tsv", "peptides.tsv", "spectra.tsv")
 
@@ -64,7 +65,9 @@ def test_snakemake_equals_one_process(example, tmp_path):
     }
     pooled = combine(results)
     write_results(pooled, tmp_path / "expected")
-    assert tables(tmp_path / "out" / "all") == tables(tmp_path / "expected")
+    for name in TABLES:  # two processes may round a mass error's last digit differently
+        spread, alone = (read_table(tmp_path / folder / name) for folder in ("out/all", "expected"))
+        pd.testing.assert_frame_equal(spread, alone, rtol=2e-5, atol=1e-6)
     apart = pd.concat(result.proteins for result in results.values())
     assert pooled.proteins.q_value.tolist() != apart.q_value.tolist()
 
