@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -7,9 +8,11 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
+from .combine import combine
 from .identify import identify
+from .index import index
 from .pick import pick
-from .plugins import plugins
+from .plugins import plugins, with_plugin_options
 from .predict import predict
 
 app = typer.Typer(
@@ -19,8 +22,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (identify, pick, predict, plugins):
-    app.command()(command)
+for command in (identify, pick, predict, index, combine, plugins):
+    app.command()(with_plugin_options(command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -43,6 +46,8 @@ def _options(
 def main(arguments: list[str] | None = None) -> None:
     # The commands spread their own work over the cores; BLAS threads would only get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it could not write λ
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     try:
         app(arguments, prog_name="msensemble")
     except InputError as error:
