@@ -72,3 +72,10 @@ def maldi_table() -> pd.DataFrame:
     )
     columns = ["source", *key, "intensity"]
     return table.loc[usable, columns].reset_index(drop=True)
+
+
+@cache
+def esi_table(name: str) -> pd.DataFrame:
+    """The proteins with at least four peptides."""
+    table = read_table(DATA / "esi" / f"{name}.tsv.gz")
+    return table[table.groupby("protein").sequence.transform("size") >= 4].reset_index(drop=True)

@@ -1,19 +1,30 @@
 """Trains the shipped models from the public data and writes them to msensemble/models."""
 
 import pandas as pd
-from shared_data import maldi_table
+from shared_data import ESI_SETS, esi_table, maldi_table
 
 from msensemble import PeakIntensityPredictor
 from msensemble.peptides.predictor import MODEL_FOLDER
 
-MALDI_LEARNER = (
-    "lerranco(n_estimators=48, max_features=10, grid=(2, 3), ncl_strength=0.85, relevance=linear)"
-)
+# Small, because every peptide of a database passes through both.
+MALDI_LEARNERS = {
+    "learner": "lerranco(n_estimators=192)",
+    "detectability_learner": "lerranco(n_estimators=96)",
+}
 
 
 def train_maldi(table: pd.DataFrame) -> PeakIntensityPredictor:
-    return PeakIntensityPredictor(learner=MALDI_LEARNER).fit(table)
+    return PeakIntensityPredictor(**MALDI_LEARNERS).fit(table)
+
+
+def train_esi(names: list[str]) -> PeakIntensityPredictor:
+    return PeakIntensityPredictor().fit([esi_table(name) for name in names])
 
 
 if __name__ == "__main__":
-    train_maldi(maldi_table()).save(MODEL_FOLDER / "maldi.msmodel")
+    for name, predictor in {
+        "maldi": train_maldi(maldi_table()),
+        "esi": train_esi(ESI_SETS),
+    }.items():
+        predictor.save(MODEL_FOLDER / f"{name}.msmodel")
+        print(name, predictor.model.notes)

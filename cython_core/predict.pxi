@@ -73,8 +73,11 @@ cdef class Members:
         self.subspaces, self.sizes, self.prototypes = subspaces, sizes, prototypes
         self.levels, self.slopes, self.softness, self.weights = levels, slopes, softness, weights
 
-    def predict(self, FeatureSpace space, const floating[:, ::1] X, double[::1] out):
-        """Adds the weighted sum of the members' outputs to `out`."""
+    def predict(
+        self, FeatureSpace space, const floating[:, ::1] X, double scale, double mean,
+        double[::1] out,
+    ):
+        """Writes the weighted sum of the members' outputs, times `scale`, plus `mean`."""
         cdef Py_ssize_t pitch = min(<Py_ssize_t>ROWS_AT_ONCE, padded(X.shape[0]))
         cdef Py_ssize_t start = 0, n_rows, m, row
         cdef float[ROWS_AT_ONCE] totals
@@ -92,7 +95,7 @@ cdef class Members:
                     member = member_at(self, m)
                     add_outputs(&member, rows, pitch, n_rows, self.weights[m], totals)
                 for row in range(n_rows):
-                    out[start + row] += totals[row]
+                    out[start + row] = totals[row] * scale + mean
                 start += n_rows
         free(memory)
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+cimport cython
+from libc.math cimport logf
 from libc.stdint cimport int64_t, uint8_t
 
 
@@ -26,23 +28,56 @@ def residue_sums(
     return result
 
 
-def bond_sums(
-    const uint8_t[::1] residues, const int64_t[::1] starts, const int64_t[::1] ends,
-    const float[:, :, ::1] table,
-):
-    """For each peptide, the sum of table[left, right] over its n + 1 backbone sites.
+cdef enum Operation:
+    DIVIDE, LOG, CAP
 
-    Letter 0 stands for what lies beyond either terminus.
+OPERATIONS = ("divide", "log", "cap")
+
+
+@cython.final
+cdef class BondFeatures:
+    """Sums of bonds[left, right] and of positions[offset, letter], finished by a few steps.
+
+    A peptide has n + 1 bonds, and letter 0 stands for what lies beyond either terminus.
+    A step is (operation, column, a, b): x / (b + column a), a log(x) + b, or min(x, a).
     """
-    result = np.zeros((starts.shape[0], table.shape[2]), np.float32)
-    cdef float[:, ::1] sums = result
-    cdef Py_ssize_t peptide, position
-    cdef uint8_t left
-    with nogil:
-        for peptide in range(starts.shape[0]):
-            left = 0
-            for position in range(starts[peptide], ends[peptide]):
-                add_row(&sums[peptide, 0], &table[left, residues[position], 0], table.shape[2])
-                left = residues[position]
-            add_row(&sums[peptide, 0], &table[left, 0, 0], table.shape[2])
-    return result
+
+    cdef const float[:, :, ::1] bonds, positions
+    cdef const float[:, ::1] steps
+
+    def __init__(self, bonds, positions, steps):
+        self.bonds, self.positions, self.steps = bonds, positions, steps
+
+    def of_spans(
+        self, const uint8_t[::1] residues, const int64_t[::1] starts, const int64_t[::1] ends
+    ):
+        result = np.zeros((starts.shape[0], self.n_columns()), np.float32)
+        cdef float[:, ::1] out = result
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(starts.shape[0]):
+                self.describe(&residues[starts[i]], ends[i] - starts[i], &out[i, 0])
+        return result
+
+    cdef inline Py_ssize_t n_columns(self) noexcept nogil:
+        return self.bonds.shape[2] + self.positions.shape[0] * self.positions.shape[2]
+
+    cdef void describe(self, const uint8_t *letters, Py_ssize_t length, float *row) noexcept nogil:
+        cdef Py_ssize_t n_sums = self.bonds.shape[2], n_traits = self.positions.shape[2], i
+        cdef uint8_t left = 0
+        cdef float a, b
+        cdef float *x
+        for i in range(length):
+            add_row(row, &self.bonds[left, letters[i], 0], n_sums)
+            left = letters[i]
+        add_row(row, &self.bonds[left, 0, 0], n_sums)
+        for i in range(min(length, self.positions.shape[0])):
+            add_row(row + n_sums + i * n_traits, &self.positions[i, letters[i], 0], n_traits)
+        for i in range(self.steps.shape[0]):
+            x, a, b = row + <Py_ssize_t>self.steps[i, 1], self.steps[i, 2], self.steps[i, 3]
+            if <int>self.steps[i, 0] == DIVIDE:
+                x[0] /= b + row[<Py_ssize_t>a]
+            elif <int>self.steps[i, 0] == LOG:
+                x[0] = a * logf(x[0]) + b
+            else:
+                x[0] = min(x[0], a)

@@ -57,6 +57,14 @@ class Learner(Saveable, Protocol):
         """One value for each row. May be called from several threads."""
 
 
+class SemiSupervisedLearner(Learner, Protocol):
+    """A learner that can also use rows with no target, such as unseen peptides."""
+
+    def fit_with_unlabelled(
+        self, X: Floats, y: Floats, sample_weight: Floats | None, X_unlabelled: Floats
+    ) -> object: ...
+
+
 class Quantizer(Protocol):
     """The unsupervised phase of a local linear map."""
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from msensemble import (
     AMINO_ACIDS,
+    BondTable,
     FeatureExtractor,
     Floats,
     Peptides,
@@ -56,13 +57,12 @@ def gb500(basicity_sums: Floats) -> Floats:
 class TabulatedFeatures:
     """Saves its names and look-up tables, so that a model outlives changes in their sources."""
 
-    def tabulate(self) -> tuple[list[str], dict[str, Floats]]:
+    def tabulate(self) -> State:
         raise NotImplementedError
 
     @cached_property
     def _state(self) -> State:
-        names, tables = self.tabulate()
-        return State(values={"names": names}, arrays=tables)
+        return self.tabulate()
 
     @property
     def names(self) -> list[str]:
@@ -89,14 +89,17 @@ class HeurFeatures(TabulatedFeatures):
         *("NADH010107", "OOBM850104", "ROBB760107", "VASM830103", "WILM950102"),
     )
 
-    def tabulate(self) -> tuple[list[str], dict[str, Floats]]:
+    def tabulate(self) -> State:
         masses = residue_masses(average=True)
         columns = [*map(indicator, self.counted), letter_table(masses), scale_table(self.scales)]
-        return [*self.counted, "mass", "GB500", *self.scales], {
+        tables = {
             "sums": np.column_stack(columns),
             "water": np.array([masses["water"]]),
             "basicity": basicity_table(),
         }
+        return State(
+            values={"names": [*self.counted, "mass", "GB500", *self.scales]}, arrays=tables
+        )
 
     def transform(self, peptides: Peptides) -> Floats:
         sums = peptides.sum_residues(self.tables["sums"])
@@ -115,7 +118,7 @@ class AAIndexFeatures(TabulatedFeatures):
         ("arginine", "R"),
     )
 
-    def tabulate(self) -> tuple[list[str], dict[str, Floats]]:
+    def tabulate(self) -> State:
         from aaindex import aaindex1
 
         scales = [c for c in aaindex1.record_codes() if None not in aaindex1[c]["values"].values()]
@@ -124,7 +127,8 @@ class AAIndexFeatures(TabulatedFeatures):
         columns += [indicator(AMINO_ACIDS), letter_table(masses), scale_table(scales)]
         classes = [name for name, _ in self.classes]
         names = [*classes, "length", "mass", *scales, *(f"{c} fraction" for c in classes)]
-        return names, {"sums": np.column_stack(columns), "water": np.array([masses["water"]])}
+        tables = {"sums": np.column_stack(columns), "water": np.array([masses["water"]])}
+        return State(values={"names": names}, arrays=tables)
 
     def transform(self, peptides: Peptides) -> Floats:
         sums = peptides.sum_residues(self.tables["sums"])
@@ -139,27 +143,30 @@ def bonds(left: str, right: str) -> Floats:
 
 
 class CompositionFeatures(TabulatedFeatures):
-    """Composition, termini, basicity, missed cleavages and oxidation."""
+    """Composition, termini, charge, retention, cleavage context and modifications."""
 
-    def tabulate(self) -> tuple[list[str], dict[str, Floats]]:
-        columns = self.bond_columns()
-        return list(columns), {"bonds": np.stack(list(columns.values()), axis=2, dtype=np.float32)}
+    scales = (
+        *("WILM950102", "KYTJ820101", "MEEJ800102", "GUOD860101", "PARJ860101"),  # retention
+        *("CHOP780201", "CHOP780202"),  # helix and sheet
+    )
+    pairs = ("N G", "D GP", "KR P", "DE DE", "FILVWY FILVWY", "AFILVWY P")
+    n_positions = 3
 
     def bond_columns(self) -> dict[str, Floats]:
         any_bond, before_cut = bonds(".-", "."), AMINO_ACIDS.replace("P", "")
-        retention, hydropathy = scale_table(["WILM950102", "KYTJ820101"]).T
-        # transform() finishes the first eight by their position.
+        mass = any_bond * letter_table(residue_masses())
+        scales = dict(zip(self.scales, scale_table(self.scales).T, strict=True))
         return {
-            "GB500": basicity_table(),
-            "mean hydropathy": any_bond * hydropathy,
-            "log length": any_bond,
-            "has R": bonds(".-", "R"),
-            "has H": bonds(".-", "H"),
-            "has M": bonds(".-", "M"),
             "unoxidised M": bonds(".-", "M"),
             "oxidised M": 0 * any_bond,
-            "mass": any_bond * letter_table(residue_masses()),
-            "retention": any_bond * retention,
+            "other modifications": 0 * any_bond,
+            "GB500": basicity_table(),
+            "log length": any_bond,
+            "mass": mass,
+            "mass for each charge": mass,
+            "net charge": bonds(".-", "HKR") - bonds(".-", "DE"),
+            **{f"has {letter}": bonds(".-", letter) for letter in "RHM"},
+            "basic": bonds(".-", "HKR"),
             "aromatic": bonds(".-", "FWY"),
             "acidic": bonds(".-", "DE"),
             "aliphatic": bonds(".-", "ILV"),
@@ -171,81 +178,49 @@ class CompositionFeatures(TabulatedFeatures):
             "acid before K or R": bonds("DE", "KR"),
             "missed at an end": bonds("-KR", "KR"),
             "starts with Q": bonds("-", "Q"),
-            "starts acidic": bonds("-", "DE"),
             "starts hydrophobic": bonds("-", "FILMVWY"),
             **{letter: bonds(".-", letter) for letter in AMINO_ACIDS.replace("M", "")},
+            **{pair.replace(" ", " before "): bonds(*pair.split()) for pair in self.pairs},
+            **{code: any_bond * scale for code, scale in scales.items()},
+            **{f"mean {code}": any_bond * scale for code, scale in scales.items()},
         }
 
-    def transform(self, peptides: Peptides) -> Floats:
-        features = peptides.sum_bonds(self.tables["bonds"])
-        features[:, 0] = gb500(features[:, 0])
-        features[:, 1] /= features[:, 2]
-        features[:, 2] = np.log(features[:, 2])
-        np.minimum(features[:, 3:6], 1, out=features[:, 3:6])
-        if (oxidised := peptides.modifications.get("Oxidation (M)")) is not None:
-            features[:, 6] -= oxidised
-            features[:, 7] = oxidised
-        return features
-
-
-class ExtendedFeatures(CompositionFeatures):
-    """composition, plus charge, retention scales, neighbours and the first residues."""
-
-    scales = ("MEEJ800102", "GUOD860101", "PARJ860101", "CHOP780201", "CHOP780202")
-    pairs = (
-        ("N", "G"),
-        ("D", "GP"),
-        ("KR", "P"),
-        ("DE", "DE"),
-        ("FILVWY", "FILVWY"),
-        ("AFILVWY", "P"),
-    )
-    n_positions = 3
-
-    def bond_columns(self) -> dict[str, Floats]:
-        any_bond = bonds(".-", ".")
-        # transform() finds the scales and the basic residues at the end.
-        return {
-            **super().bond_columns(),
-            **{f"{left} before {right}": bonds(left, right) for left, right in self.pairs},
-            "net charge": bonds(".-", "HKR") - bonds(".-", "DE"),
-            "basic": bonds(".-", "HKR"),
-            **{code: any_bond * scale_table([code])[:, 0] for code in self.scales},
-        }
-
-    def tabulate(self) -> tuple[list[str], dict[str, Floats]]:
-        names, tables = super().tabulate()
-        traits = dict(
-            zip(
-                ("retention", "helix", "volume"),
-                scale_table(["WILM950102", "CHOP780201", "BIGC670101"]).T,
-                strict=True,
-            )
-        )
-        traits |= {letters: indicator(letters) for letters in ("DE", "HKR", "P", "G")}
-        names += [
-            "mass for each charge",
-            "mean retention",
-            *(f"mean {code}" for code in self.scales),
+    def tabulate(self) -> State:
+        columns = self.bond_columns()
+        at = {name: number for number, name in enumerate(columns)}
+        steps = [
+            *(("divide", at[f"mean {code}"], at["log length"], 0) for code in self.scales),
+            ("divide", at["mass for each charge"], at["basic"], 1),
+            ("log", at["log length"], 1, 0),
+            ("log", at["GB500"], GAS_CONSTANT_TIMES_500_K, ARGININE_BASICITY),
+            *(("cap", at[f"has {letter}"], 1, 0) for letter in "RHM"),
         ]
-        names += [f"{trait} at {at + 1}" for at in range(self.n_positions) for trait in traits]
-        return names, {
-            **tables,
-            "traits": np.stack(list(traits.values()), axis=1, dtype=np.float32),
+        codes = {"retention": "WILM950102", "helix": "CHOP780201", "volume": "BIGC670101"}
+        traits = {name: scale_table([code])[:, 0] for name, code in codes.items()}
+        traits |= {letters: indicator(letters) for letters in ("DE", "HKR", "P", "G")}
+        places = range(1, self.n_positions + 1)
+        names = [*columns, *(f"{trait} at {place}" for place in places for trait in traits)]
+        by_letter = np.stack(list(traits.values()), axis=1, dtype=np.float32)
+        tables = {
+            "bonds": np.stack(list(columns.values()), axis=2, dtype=np.float32),
+            "positions": np.array([by_letter] * self.n_positions),
         }
+        return State(values={"names": names, "steps": steps}, arrays=tables)
+
+    @cached_property
+    def _table(self) -> BondTable:
+        steps = self.get_state().values["steps"]
+        return BondTable(self.tables["bonds"], self.tables["positions"], steps)
 
     def transform(self, peptides: Peptides) -> Floats:
-        sums, n_scales = super().transform(peptides), len(self.scales)
-        length = peptides.lengths[:, None].astype(np.float32)
-        ratios = (
-            sums[:, [8]] / (1 + sums[:, [-n_scales - 1]]),
-            sums[:, [9]] / length,
-            sums[:, -n_scales:] / length,
-        )
-        traits = (
-            self.tables["traits"][peptides.from_n_terminus(at)] for at in range(self.n_positions)
-        )
-        return np.hstack([sums, *ratios, *traits])
+        features = self._table.apply(peptides)
+        for name, counts in peptides.modifications.items():
+            if name == "Oxidation (M)":
+                features[:, 0] -= counts
+                features[:, 1] = counts
+            elif name != "Carbamidomethyl (C)":  # usually fixed, and so left unwritten
+                features[:, 2] += counts
+        return features
 
 
 @hookimpl
@@ -254,5 +229,4 @@ def msensemble_feature_extractors() -> dict[str, type[FeatureExtractor]]:
         "heur": HeurFeatures,
         "aaindex": AAIndexFeatures,
         "composition": CompositionFeatures,
-        "extended": ExtendedFeatures,
     }

@@ -6,7 +6,6 @@ import numpy as np
 
 from msensemble import (
     Codebooks,
-    Floats,
     InputError,
     MemberData,
     Quantizer,

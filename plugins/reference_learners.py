@@ -164,8 +164,12 @@ class MLPEnsemble(ReferenceLearner):
 
         random, nets = np.random.RandomState(self.random_state), []
         for _ in range(self.n_estimators):
-            bag = random.choice(len(X), len(X), p=None if weights is None else weights / sum(weights))
-            net = MLPRegressor(activation="tanh", solver="lbfgs", random_state=random, **self.options)
+            bag = random.choice(
+                len(X), len(X), p=None if weights is None else weights / sum(weights)
+            )
+            net = MLPRegressor(
+                activation="tanh", solver="lbfgs", random_state=random, **self.options
+            )
             # Stopping after 200 steps is part of the regularisation.
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 nets.append(net.fit(X[bag], y[bag]))

@@ -9,11 +9,14 @@ import typer
 
 from ..errors import InputError
 from .combine import combine
+from .evaluate import evaluate
 from .identify import identify
 from .index import index
 from .pick import pick
 from .plugins import plugins, with_plugin_options
 from .predict import predict
+from .quantify import quantify
+from .train import train
 
 app = typer.Typer(
     add_completion=False,
@@ -22,7 +25,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (identify, pick, predict, index, combine, plugins):
+for command in (
+    identify,
+    pick,
+    predict,
+    train,
+    evaluate,
+   
+    quantify,
+    index,
+    combine,
+    plugins,
+):
     app.command()(with_plugin_options(command))
 
 

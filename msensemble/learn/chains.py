@@ -86,7 +86,7 @@ class Chain:
     def _add(self, n_members: int) -> None:
         recipe, random, n_rows = self.recipe, self.random, len(self.weights)
         draws = (n_members, recipe.n_candidates)
-        shapes = np.minimum(recipe.shapes, (self.n_training, np.count_nonzero(self.prior)))
+        shapes = np.minimum(recipe.shapes, (self.n_training, int(np.count_nonzero(self.prior))))
         sizes = shapes.astype(np.int32)[random.integers(len(shapes), size=draws)]
         most_nodes, most_dims = shapes.max(axis=0)
         learned = self.gains / self.gains.sum()
@@ -121,6 +121,8 @@ class Chain:
         )
         used = part.subspaces[np.arange(most_dims) < dims[best][:, None]]
         credit = np.repeat(np.maximum(gains, 0) / dims[best], dims[best])
-        self.gains = self.gains * GAIN_MEMORY**n_members + np.bincount(used, credit, len(self.prior))
+        self.gains = self.gains * GAIN_MEMORY**n_members + np.bincount(
+            used, credit, len(self.prior)
+        )
         self.parts.append(part)
         self.length += n_members

@@ -85,9 +85,7 @@ class MLSIMEnsembleClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(labels, return_inverse=True)
         weights = relative_weights(sample_weight, len(rows))
 
-        scaling = replace(
-            Scaling.standard(rows, codes), target_mean=np.zeros(1), target_scale=np.ones(1)
-        )
+        scaling = Scaling.standard(rows, np.zeros(1))  # class numbers are left as they are
         if not self.centre:
             scaling = replace(scaling, feature_mean=0 * scaling.feature_mean)
         random, rates = generator(self.random_state), np.tile(weights, (self.n_estimators, 1))

@@ -21,7 +21,7 @@ RECIPES = (
 )
 SEARCH_STEP, LONGEST_SEARCH = 0.25, 1024
 FINAL_STEP, MOST_MEMBERS = 0.12, 2048
-N_FOLDS, N_FOLDS_TRIED_IF_LARGE, LARGE = 5, 2, 2500
+N_FOLDS, ROWS_TO_HOLD_OUT = 5, 500  # at least two folds, and more until they hold so many rows
 FEWEST_ROWS_TO_SEARCH = 10
 
 
@@ -132,5 +132,5 @@ def _splits(rows: Rows, random: np.random.Generator) -> list[tuple[Ints, int]]:
     if len(rows) < FEWEST_ROWS_TO_SEARCH:
         return []
     folds = grouped_folds(copy_of, N_FOLDS)
-    tried = N_FOLDS_TRIED_IF_LARGE if len(rows) > LARGE else N_FOLDS
+    tried = int(np.clip(np.ceil(N_FOLDS * ROWS_TO_HOLD_OUT / len(rows)), 2, N_FOLDS))
     return [(np.argsort(folds == k, kind="stable"), int(np.sum(folds != k))) for k in range(tried)]

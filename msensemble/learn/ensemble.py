@@ -76,8 +76,9 @@ class MapEnsemble:
     members: Members
 
     @cached_property
-    def _kernel(self) -> tuple[maps.FeatureSpace, maps.Members]:
-        return self.scaling.space(), self.members.compiled()
+    def _kernel(self) -> tuple[maps.Members, maps.FeatureSpace, float, float]:
+        units = self.scaling.target_scale.item(), self.scaling.target_mean.item()
+        return self.members.compiled(), self.scaling.space(), *units
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.scaling, self.members)
@@ -88,20 +89,20 @@ class MapEnsemble:
         return X
 
     def predict(self, X: Floats, n_jobs: int | None = None) -> Floats:
-        (space, members), out = self._kernel, np.zeros(len(self.checked(X)))
+        (members, space, scale, mean), out = self._kernel, np.empty(len(self.checked(X)))
+        if len(X) <= ROWS_PER_TASK:
+            members.predict(space, as_rows(X), scale, mean, out)
+            return out
 
         def predict_rows(rows: slice) -> None:
-            members.predict(space, as_rows(X[rows]), out[rows])
+            members.predict(space, as_rows(X[rows]), scale, mean, out[rows])
 
-        if len(X) <= ROWS_PER_TASK:
-            members.predict(space, as_rows(X), out)
-        else:
-            list(thread_map(predict_rows, chunks(len(X), ROWS_PER_TASK), n_jobs))
-        return out * self.scaling.target_scale + self.scaling.target_mean
+        list(thread_map(predict_rows, chunks(len(X), ROWS_PER_TASK), n_jobs))
+        return out
 
     def member_outputs(self, X: Floats) -> Floats:
         """Shape (members, rows)."""
-        outputs = self._kernel[1].outputs(self.scaling.columns(self.checked(X)))[:, : len(X)]
+        outputs = self._kernel[0].outputs(self.scaling.columns(self.checked(X)))[:, : len(X)]
         return outputs * self.scaling.target_scale + self.scaling.target_mean
 
     def winners(self, X: Floats) -> Ints:

@@ -147,7 +147,7 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
             return self
 
         n_members, n_epochs = self._online("n_estimators"), self._online("n_epochs")
-        n_usable = np.count_nonzero(self._draw_weights)
+        n_usable = int(np.count_nonzero(self._draw_weights))
         n_dims = self._subspace_size(n_usable) or min((n_usable + 1) // 2, 25)
         subspaces = draw_subspaces(self._random, n_members, n_dims, self._draw_weights)
         data = placing = self._member_data(scaling.rows(rows), subspaces, weights)
@@ -188,7 +188,9 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         return self.ensemble_.predict(self._rows(X), self.n_jobs)
 
-    def diagnostics(self, X: ArrayLike, y: ArrayLike, *, training: bool = False) -> MemberDiagnostics:
+    def diagnostics(
+        self, X: ArrayLike, y: ArrayLike, *, training: bool = False
+    ) -> MemberDiagnostics:
         """`training` says that these are the rows last fitted, so that their bags are known."""
         check_is_fitted(self)
         bags = self.in_bag_ if training else None
@@ -273,7 +275,7 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         settings = DirectSettings(
             self.n_estimators,
             None if self.grid is None else int(np.prod(checked_grid(self.grid))),
-            self._subspace_size(np.count_nonzero(relevance)),
+            self._subspace_size(int(np.count_nonzero(relevance))),
             self.ncl_strength,
         )
         members, self.ncl_strength_ = solve_directly(rows, settings, self._random, self.n_jobs)

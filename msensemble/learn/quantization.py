@@ -122,7 +122,7 @@ def train_prototypes(
     if not growth:
         return Codebooks(np.concatenate(trained), start.steps)
     # Nodes outside a member's graph go last, as copies of its first, so that they never win.
-    in_graph = np.concatenate(edges).any(axis=2)
+    in_graph = np.concatenate(edges).max(axis=2)
     order = np.argsort(~in_graph, axis=1, kind="stable")[:, : in_graph.sum(axis=1).max()]
     member = np.arange(len(order))[:, None]
     order = np.where(in_graph[member, order], order, order[:, :1])

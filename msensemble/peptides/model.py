@@ -1,8 +1,8 @@
-"""A fitted peptide model: a feature extractor, and one learner for each thing it predicts."""
+"""A fitted peptide model: a feature extractor, learners, and sums of their outputs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -12,87 +12,112 @@ from ..hookspecs import FeatureExtractor, Learner
 from ..registry import parse_choice, plugin_registry
 from ..state import State
 from ..threads import chunks, thread_map
+from .experience import Experience
 from .model_file import Parts
 from .sequences import Peptides
 
-# Wide features are never held for more peptides than this at once.
-PEPTIDES_PER_TASK = 8192
+# Features are never held for more peptides than this on one thread.
+PEPTIDES_PER_TASK = 4096
+UNFAMILIAR = "unfamiliar"  # asked for like a head: 1 for a peptide unlike those trained on
 
 
-def extract_features(extractor: FeatureExtractor, name: str, peptides: Peptides) -> Floats:
-    features = np.asarray(extractor.transform(peptides))
-    if features.shape != (expected := (len(peptides), len(extractor.names))):
-        raise InputError(f"the feature extractor '{name}' gave {features.shape}, not {expected}")
-    if not np.isfinite(features).all():
-        raise InputError(f"the feature extractor '{name}' gave a value that is not finite")
-    return features
+def chance(log_odds: Floats) -> Floats:
+    return (1 + np.tanh(log_odds / 2)) / 2
+
+
+class Fitted(NamedTuple):
+    plugin: str
+    learner: Learner
 
 
 @dataclass(frozen=True)
 class Head:
-    """A learner, and the straight line that puts its output on the scale wanted."""
+    """A weighted sum of a model's learners, which are known by their position."""
 
-    learner: Learner
-    slope: float = 1.0
+    weights: Mapping[int, float]
     intercept: float = 0.0
 
-    def predict(self, features: Floats) -> Floats:
-        return self.learner.predict(features) * self.slope + self.intercept
+    def combine(self, outputs: Mapping[int, Any]) -> Any:
+        total = self.intercept
+        for learner, weight in self.weights.items():
+            total = total + weight * outputs[learner]
+        return total
 
 
 @dataclass(frozen=True)
 class PeptideModel:
     extractor: FeatureExtractor
+    learners: Sequence[Fitted]
     # "intensity" gives log intensity. "detectability", if trained, gives log odds of being seen.
     heads: Mapping[str, Head]
-    notes: dict[str, Any]  # "features" and "learner" as chosen, and facts about the training
+    experience: Experience
+    notes: dict[str, Any]  # the training's options, counts and cross-validated accuracy
 
     def predict(
         self, peptides: Peptides, heads: Sequence[str], n_jobs: int | None = None
     ) -> Floats:
         """One row for each of the heads."""
-        if absent := set(heads) - set(self.heads):
+        if absent := set(heads) - {*self.heads, UNFAMILIAR}:
             raise InputError(f"this model has no {absent.pop()}: it was given no unseen peptides")
-        result = np.empty((len(heads), len(peptides)), np.float32)
+        needed = {at for name in set(heads) - {UNFAMILIAR} for at in self.heads[name].weights}
+        result = np.empty((len(heads), len(peptides)))
 
         def predict_rows(rows: slice) -> None:
-            features = extract_features(self.extractor, self.notes["features"], peptides[rows])
-            for row, head in enumerate(heads):
-                values = self.heads[head].predict(features)
-                if np.shape(values) != (len(features),) or not np.isfinite(values).all():
-                    name = self.notes["learner"]
-                    raise InputError(f"the learner '{name}' gave no finite value for each row")
-                result[row, rows] = values
+            features = self.extractor.transform(part := peptides[rows])
+            outputs = {at: self.learners[at].learner.predict(features) for at in needed}
+            for row, name in enumerate(heads):
+                if name == UNFAMILIAR:
+                    result[row, rows] = self.experience.is_unfamiliar(part, features)
+                else:
+                    result[row, rows] = self.heads[name].combine(outputs)
 
         if len(peptides):
             list(thread_map(predict_rows, chunks(len(peptides), PEPTIDES_PER_TASK), n_jobs))
         return result
 
+    def predict_one(self, peptide: Peptides, head: str) -> float:
+        """As `predict`, without the arrays and tasks that cost more than one peptide does."""
+        features, own = self.extractor.transform(peptide), self.heads[head]
+        return own.combine(
+            {at: self.learners[at].learner.predict(features).item() for at in own.weights}
+        )
+
     def to_parts(self) -> Parts:
-        features, learner = (parse_choice(self.notes[kind])[0] for kind in ("features", "learner"))
-        lines = {name: [head.slope, head.intercept] for name, head in self.heads.items()}
+        heads = {
+            name: {"weights": list(head.weights.items()), "intercept": head.intercept}
+            for name, head in self.heads.items()
+        }
+        values = {"heads": heads, "learners": len(self.learners), "notes": self.notes}
         return {
-            "model": ("", State(values={"heads": lines, "notes": self.notes})),
-            "features": (features, self.extractor.get_state()),
-            **{name: (learner, head.learner.get_state()) for name, head in self.heads.items()},
+            "model": ("", State(values=values)),
+            "experience": ("", self.experience.to_state()),
+            "features": (parse_choice(self.notes["features"])[0], self.extractor.get_state()),
+            **{
+                f"learner{at}": (plugin, learner.get_state())
+                for at, (plugin, learner) in enumerate(self.learners)
+            },
         }
 
     @classmethod
     def from_parts(cls, parts: Parts) -> Self:
-        def restore(kind: str, role: str) -> Any:
-            name, state = parts[role]
-            component = plugin_registry().create(kind, name)
-            component.set_state(state)
-            return component
-
-        own = parts["model"][1]
+        own, restore = parts["model"][1], plugin_registry().restore
         own.require_version(1)
+        extractor = restore("feature extractor", *parts["features"])
+        stored = [parts[f"learner{at}"] for at in range(own.values["learners"])]
         heads = {
-            name: Head(restore("learner", name), float(slope), float(intercept))
-            for name, (slope, intercept) in own.values["heads"].items()
+            name: Head({int(at): float(w) for at, w in head["weights"]}, float(head["intercept"]))
+            for name, head in own.values["heads"].items()
         }
-        model = cls(restore("feature extractor", "features"), heads, own.values["notes"])
+        notes = own.values["notes"]
+        model = cls(
+            extractor,
+            [Fitted(plugin, restore("learner", plugin, state)) for plugin, state in stored],
+            heads,
+            Experience.from_state(parts["experience"][1], len(extractor.names)),
+            {**notes, "features": str(notes["features"]), "learner": str(notes["learner"])},
+        )
         # A trial run, so that parts that do not fit together are refused now.
         probe = Peptides(np.frombuffer(b"\0PEPTIDER\0", np.uint8), np.array([1]), np.array([9]))
-        model.predict(probe, ["intensity", *heads])
+        if not np.isfinite(model.predict(probe, ["intensity", *heads, UNFAMILIAR])).all():
+            raise InputError("it is damaged: its predictions are not finite")
         return model

@@ -12,6 +12,7 @@ from ..files import naming, read_text
 from ..text_tables import Table, content_lines, read_columns, take_columns
 from .digestion import Digestion, protein_parts
 from .fasta import Proteins, parse_fasta
+from .model import UNFAMILIAR, chance
 from .notation import PeptideError, parse_forms
 from .predictor import PeakIntensityPredictor
 from .sequences import Peptides
@@ -74,10 +75,18 @@ def _read_peptide_list(text: str) -> Table:
 
 
 def _predictions(peptides: Peptides, predictor: PeakIntensityPredictor) -> dict[str, object]:
-    columns: dict[str, object] = {"log_intensity": predictor.predict(peptides)}
-    if "detectability" in predictor.model.heads:
-        columns["detectability"] = predictor.detectability(peptides)
-    return columns
+    model = predictor.model
+    values = model.predict(peptides, [*model.heads, UNFAMILIAR], predictor.n_jobs)
+    by_head = dict(zip(model.heads, values, strict=False))
+    below, above = model.experience.error_range(0.9)
+    columns: dict[str, object] = {
+        "log_intensity": by_head["intensity"],
+        "lower": by_head["intensity"] + below,
+        "upper": by_head["intensity"] + above,
+    }
+    if "detectability" in by_head:
+        columns["detectability"] = chance(by_head["detectability"])
+    return {**columns, "unfamiliar": values[-1] > 0}
 
 
 def _rank_within_proteins(

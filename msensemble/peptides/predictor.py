@@ -5,23 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, overload
+from typing import Any, Self, overload
 
-import numpy as np
-
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..errors import InputError
 from ..files import PathLike
-from .model import PeptideModel
+from .model import UNFAMILIAR, PeptideModel, chance
 from .model_file import reading_parts, write_parts
 from .notation import parse_peptides
 from .sequences import Peptides
-
-if TYPE_CHECKING:
-    import pandas as pd
+from .training_options import TrainingOptions
 
 MODEL_FOLDER = Path(__file__).parents[1] / "models"
-DEFAULT_MODEL, DEFAULT_FEATURES, DEFAULT_LEARNER = "maldi", "composition", "lerranco"
+DEFAULT_MODEL = "maldi"
 
 
 def shipped_models() -> dict[str, Path]:
@@ -53,16 +49,27 @@ class PeakIntensityPredictor:
     Args:
         features: The feature extractor for `fit`, as "name" or "name(option=value)".
         learner: The learner for `fit`, likewise.
-        n_jobs: Threads for large predictions; -1 is every core.
+        n_jobs: Threads for training and large predictions; -1 is every core.
+        start_from: A model whose predictions `fit` refines, for when data is scarce.
+        options: The other fields of `TrainingOptions`.
     """
 
     def __init__(
-        self, features: str | None = None, learner: str | None = None, *, n_jobs: int | None = -1
+        self,
+        features: str | None = None,
+        learner: str | None = None,
+        *,
+        n_jobs: int | None = -1,
+        start_from: PathLike | PeakIntensityPredictor | None = None,
+        **options: Any,
     ) -> None:
         self.features = features
         self.learner = learner
         self.n_jobs = n_jobs
+        self.start_from = start_from
+        self.options = options
         self._model: PeptideModel | None = None
+        TrainingOptions(**options)
 
     @classmethod
     def load(cls, name: PathLike = DEFAULT_MODEL, *, n_jobs: int | None = -1) -> Self:
@@ -76,20 +83,21 @@ class PeakIntensityPredictor:
     def model(self) -> PeptideModel:
         if self._model is not None:
             return self._model
-        if self.features or self.learner:
+        if self.features or self.learner or self.start_from or self.options:
             raise InputError("this predictor has no model yet; call fit() first")
         return default_model()
 
-    def fit(self, table: pd.DataFrame) -> Self:
-        """Learns from the columns sequence and intensity, and protein and spectrum if present."""
-        from .training import train_model
+    def fit(self, table: Any) -> Self:
+        """Learns from a DataFrame, a file, an `identify` result or folder, or a list of these.
+
+        A plain table has the columns sequence and intensity, and protein or spectrum.
+        """
+        from .training import Training
         from .training_set import TrainingSet
 
-        self._model = train_model(
-            TrainingSet.from_table(table),
-            self.features or DEFAULT_FEATURES,
-            self.learner or DEFAULT_LEARNER,
-        )
+        options = TrainingOptions(self.features, self.learner, **self.options)
+        start = None if self.start_from is None else as_model(self.start_from)
+        self._model = Training(TrainingSet.from_table(table), options, start, self.n_jobs).model()
         return self
 
     def save(self, path: PathLike) -> None:
@@ -104,14 +112,25 @@ class PeakIntensityPredictor:
 
         One string or `AASequence` gives a float, and any sequence of them an array.
         """
-        (values,) = self.model.predict(_as_peptides(peptides), ["intensity"], self.n_jobs)
-        return float(values[0]) if _is_single(peptides) else values.astype(float)
+        if _is_single(peptides):
+            return self.model.predict_one(_as_peptides(peptides), "intensity")
+        return self.model.predict(_as_peptides(peptides), ["intensity"], self.n_jobs)[0]
+
+    def predict_interval(self, peptides: Any, level: float = 0.9) -> tuple[Any, Any]:
+        """The bounds within which this share of held-out measurements fell, in training's data."""
+        predicted = self.predict(peptides)
+        below, above = self.model.experience.error_range(level)
+        return predicted + below, predicted + above
+
+    def is_unfamiliar(self, peptides: Any) -> bool | Bools:
+        """True where a feature is outside the range trained on, or a modification is new."""
+        flags = self.model.predict(_as_peptides(peptides), [UNFAMILIAR], self.n_jobs)[0] > 0
+        return bool(flags[0]) if _is_single(peptides) else flags
 
     def detectability(self, peptides: Any) -> float | Floats:
         """The chance that a peptide shows, in a spectrum of its protein like those trained on."""
         (log_odds,) = self.model.predict(_as_peptides(peptides), ["detectability"], self.n_jobs)
-        chance = (1 + np.tanh(log_odds.astype(float) / 2)) / 2
-        return float(chance[0]) if _is_single(peptides) else chance
+        return float(chance(log_odds)[0]) if _is_single(peptides) else chance(log_odds)
 
     def annotate(self, identifications: Any) -> int:
         """Adds predictions to the hits of pyopenms `PeptideIdentification`s, and counts those hits.
@@ -130,6 +149,10 @@ class PeakIntensityPredictor:
         return theoretical_spectrum(self, peptides, charge)
 
 
+def as_model(choice: PathLike | PeakIntensityPredictor) -> PeptideModel:
+    return choice.model if isinstance(choice, PeakIntensityPredictor) else read_model(choice)
+
+
 def _is_single(peptides: Any) -> bool:
     return isinstance(peptides, str) or hasattr(peptides, "toUnmodifiedString")
 
@@ -137,4 +160,8 @@ def _is_single(peptides: Any) -> bool:
 def _as_peptides(peptides: Any) -> Peptides:
     if isinstance(peptides, Peptides):
         return peptides
-    return parse_peptides([peptides] if _is_single(peptides) else peptides)
+    if not _is_single(peptides):
+        return parse_peptides(peptides)
+    return Peptides.lone(
+        peptides if isinstance(peptides, str) else peptides.toString()
+    ) or parse_peptides([peptides])

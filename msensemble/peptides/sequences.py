@@ -8,9 +8,12 @@ import numpy as np
 
 from .._core import sequences as kernels
 from ..arrays import Bools, Floats, Ints
+from ..errors import InputError
 from .chemistry import KNOWN_RESIDUES
 
 N_LETTERS = 128
+_SECOND = np.ones(1, np.int64)
+_SECOND.flags.writeable = False
 
 
 def letter_table(values: Mapping[str, Any]) -> Floats:
@@ -46,6 +49,14 @@ class Peptides:
     ends: Ints
     # How often each peptide carries a modification, by name: {"Oxidation (M)": [0, 2, ...]}
     modifications: Mapping[str, Ints] = field(default_factory=dict)
+
+    @classmethod
+    def lone(cls, sequence: str) -> Self | None:
+        """One peptide, at a fraction of the cost of parsing. None unless it is plain capitals."""
+        if not sequence or sequence.strip(KNOWN_RESIDUES):
+            return None
+        residues = np.frombuffer(b"\0%b\0" % sequence.encode(), np.uint8)
+        return cls(residues, _SECOND, _SECOND + len(sequence))
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -92,6 +103,37 @@ class Peptides:
         The table is 128 by 128, of numbers or rows. Letter 0 stands for what lies beyond either
         terminus. Sums are in single precision.
         """
-        pairs = np.ascontiguousarray(table, np.float32).reshape(N_LETTERS, N_LETTERS, -1)
-        sums = kernels.bond_sums(self.residues, self.starts, self.ends, pairs)
+        sums = BondTable(table.reshape(N_LETTERS, N_LETTERS, -1)).apply(self)
         return sums.reshape(len(self), *table.shape[2:])
+
+
+class BondTable:
+    """Features that compiled code computes in one pass: sums over bonds, then positions' traits.
+
+    Args:
+        bonds: Shape (128, 128, sums), as for `Peptides.sum_bonds`.
+        positions: Shape (offsets from the N-terminus, 128, traits).
+        steps: Applied in order. ("divide", column, other, b) is x / (b + the other column),
+            ("log", column, a, b) is a·log(x) + b, and ("cap", column, a, 0) is min(x, a).
+    """
+
+    def __init__(
+        self, bonds: Floats, positions: Floats | None = None, steps: Sequence[Sequence[Any]] = ()
+    ) -> None:
+        positions = np.zeros((0, N_LETTERS, 0)) if positions is None else positions
+        n_columns = bonds.shape[2] + len(positions) * positions.shape[2]
+        columns = [s[1] for s in steps] + [s[2] for s in steps if s[0] == "divide"]
+        if {*bonds.shape[:2], positions.shape[1]} != {N_LETTERS} or not all(
+            0 <= column < n_columns for column in columns
+        ):
+            raise InputError("a table of features has the wrong shape, or a step has no column")
+        coded = np.reshape([(kernels.OPERATIONS.index(s[0]), *s[1:]) for s in steps], (-1, 4))
+        self._arguments = bonds, positions, steps
+        arrays = (np.ascontiguousarray(array, np.float32) for array in (bonds, positions, coded))
+        self._kernel = kernels.BondFeatures(*arrays)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments
+
+    def apply(self, peptides: Peptides) -> Floats:
+        return self._kernel.of_spans(peptides.residues, peptides.starts, peptides.ends)

@@ -1,55 +1,236 @@
-"""Fits a peptide model."""
+"""Fits a peptide model, and judges it on proteins that it has not seen."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
-from ..learn.resampling import grouped_folds
-from ..registry import resolve
-from .model import Head, PeptideModel, extract_features
+from ..hookspecs import Learner
+from ..registry import parse_choice, resolve
+from ..threads import thread_map
+from .experience import ERROR_QUANTILES, Experience, checksums
+from .model import Fitted, Head, PeptideModel
+from .training_options import DEFAULT_FEATURES, DEFAULT_LEARNER, TrainingOptions
 from .training_set import TrainingSet
 
 FEWEST_PEPTIDES = 10
 FEWEST_UNSEEN = 50
-CALIBRATION_FOLDS = 3
+PRIOR_ROWS = 30  # a starting model's scale of 1 counts as much as so many peptides
 
 
-def train_model(data: TrainingSet, features: str, learner: str) -> PeptideModel:
-    extractor, regressor = resolve("feature extractor", features), resolve("learner", learner)
-    measured = data.is_measured
-    if measured.sum() < FEWEST_PEPTIDES:
-        raise InputError(
-            f"training needs at least {FEWEST_PEPTIDES} measured peptides that share a protein or "
-            f"spectrum with another, and there are {measured.sum()}"
+def correlation(a: Floats, b: Floats) -> float:
+    """Pearson's r. It is 0 where one side is constant, and NaN for too few values."""
+    if len(a) < FEWEST_PEPTIDES:
+        return float("nan")
+    return float(np.corrcoef(a, b)[0, 1]) if min(a.std(), b.std()) > 1e-9 else 0.0
+
+
+class Training:
+    """One table with one set of options. Results are computed when first asked for."""
+
+    def __init__(
+        self,
+        data: TrainingSet,
+        options: TrainingOptions,
+        start: PeptideModel | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        if start and options.features not in (None, start.notes["features"]):
+            raise InputError(f"the starting model fixes the features: {start.notes['features']}")
+        self.features = start.notes["features"] if start else options.features or DEFAULT_FEATURES
+        self.learner = options.learner or DEFAULT_LEARNER
+        self.detector = options.detectability_learner or self.learner
+        self.data, self.options, self.start, self.n_jobs = data, options, start, n_jobs
+        self.extractor = start.extractor if start else resolve("feature extractor", self.features)
+        for choice in (self.learner, self.detector):
+            resolve("learner", choice)
+        n_measured = len({*data.peptides[data.is_measured].sequences()})
+        if n_measured < FEWEST_PEPTIDES:
+            raise InputError(
+                f"training needs at least {FEWEST_PEPTIDES} measured peptides that share a protein "
+                f"or spectrum with another, and there are {n_measured}"
+            )
+        self.X = self.extractor.transform(data.peptides)
+        self.is_unseen = data.seen_share == 0
+        self.has_detector = options.unseen != "ignored" and self.is_unseen.sum() >= FEWEST_UNSEEN
+        self.prior = (
+            start.predict(data.peptides, ["intensity"])[0] if start else np.zeros(len(data))
         )
-    X = extract_features(extractor, features, data.peptides)
-    regressor.fit(X[measured], data.log_intensity[measured])
-    heads = {"intensity": Head(regressor)}
-    n_unseen = int(np.sum(data.seen_share == 0))
-    if n_unseen >= FEWEST_UNSEEN:
-        heads["detectability"] = _train_detectability(X, data.seen_share, data.group, learner)
-    notes = {"features": features, "learner": learner}
-    return PeptideModel(
-        extractor, heads, {**notes, "measured": int(measured.sum()), "unseen": n_unseen}
-    )
+
+    def fit_intensity(self, rows: Bools) -> tuple[Learner, float]:
+        """A learner for what the starting model leaves, and that model's weight."""
+        forms, y, weights = self._targets(rows)
+        prior = self.prior[forms] - self.prior[forms].mean()
+        pull = PRIOR_ROWS * prior.var()
+        prior_weight = max(0.0, float((prior @ y + pull) / (prior @ prior + pull + 1e-12)))
+        arguments = self.X[forms], y - prior_weight * self.prior[forms], weights
+        learner, unseen = resolve("learner", self.learner), rows & self.is_unseen
+        if self.options.unseen != "quantization" or not unseen.any():
+            _refusing(self.learner, learner.fit, *arguments)
+        elif getattr(learner, "fit_with_unlabelled", None):
+            _refusing(self.learner, learner.fit_with_unlabelled, *arguments, self.X[unseen])
+        else:
+            raise InputError(f"the learner '{self.learner}' cannot quantize unseen peptides")
+        return learner, prior_weight
+
+    def predict_held_out(self, held_out: Bools, rows: Bools) -> Floats:
+        """Log intensities for `held_out`, learned from the rest of `rows`."""
+        learner, prior_weight = self.fit_intensity(rows & ~held_out)
+        return learner.predict(self.X[held_out]) + prior_weight * self.prior[held_out]
+
+    def cross_fit(self, predict: Callable[[Bools], Floats]) -> Floats:
+        """Every row's value, from a function that predicts one fold."""
+        folds, result = self.data.folds(), np.empty(len(self.data))
+        for fold, values in zip(
+            folds, self._run([partial(predict, f) for f in folds]), strict=True
+        ):
+            result[fold] = values
+        return result
+
+    @cached_property
+    def held_out(self) -> Floats:
+        """Each row's log intensity, by a model trained without its protein."""
+        weight, centre = self._censoring
+        return self._held_out_plain + (weight * (self._held_out_seen - centre) if weight else 0)
+
+    @cached_property
+    def is_judged(self) -> Bools:
+        """Measured, and of a protein that the starting model did not see."""
+        if self.start is None:
+            return self.data.is_measured
+        known = self.start.experience.knows_group(self.data.peptides, self.data.group)
+        return self.data.is_measured & ~known
+
+    def accuracy(self) -> dict[str, float]:
+        judged = self.is_judged
+        figures = {"r": correlation(self.held_out[judged], self.data.log_intensity[judged])}
+        if self.has_detector:
+            figures["detectability_auc"] = float(
+                roc_auc_score(~self.is_unseen, self._held_out_seen)
+            )
+        return figures
+
+    def model(self) -> PeptideModel:
+        everything, start = np.ones(len(self.data), bool), self.start
+        jobs: list[Callable[[], Any]] = [partial(self.fit_intensity, everything)]
+        jobs += [partial(self._fit_detector, everything)] * int(self.has_detector)
+        (learner, prior_weight), *detector = self._run(jobs)
+
+        learners, heads = (list(start.learners), dict(start.heads)) if start else ([], {})
+        prior = heads.get("intensity", Head({}))
+        weights = {at: prior_weight * weight for at, weight in prior.weights.items()}
+        weights[len(learners)] = 1.0
+        learners.append(Fitted(parse_choice(self.learner)[0], learner))
+        censoring, centre = self._censoring
+        if detector:
+            weights |= {len(learners): censoring} if censoring else {}
+            slope, intercept = self._log_odds_line()
+            heads["detectability"] = Head({len(learners): slope}, intercept)
+            learners.append(Fitted(parse_choice(self.detector)[0], detector[0]))
+        heads["intensity"] = Head(weights, prior_weight * prior.intercept - censoring * centre)
+
+        notes = asdict(replace(self.options, features=self.features, learner=self.learner))
+        notes |= {
+            "measured": int(self.data.is_measured.sum()),
+            "unseen peptides": int(self.is_unseen.sum()),
+        }
+        notes |= {name: value for name, value in self.accuracy().items() if np.isfinite(value)}
+        return PeptideModel(self.extractor, learners, heads, self._experience(), notes)
+
+    def _run(self, jobs: list[Callable[[], Any]]) -> list[Any]:
+        # How BLAS rounds depends on its number of threads, and a model must not.
+        with threadpool_limits(1):
+            return list(thread_map(lambda job: job(), jobs, self.n_jobs))
+
+    def _targets(self, rows: Bools) -> tuple[Ints, Floats, Floats | None]:
+        """The forms to learn from, their targets and their weights."""
+        table = self.data.measurements[rows[self.data.measurements.form]]
+        if self.options.levels == "joint":
+            # Centring took off the protein's level, and with it how well its peptides fly.
+            means = table.groupby("form").log.mean()
+            line = make_pipeline(StandardScaler(), Ridge(100.0))
+            flight = line.fit(self.X[means.index].astype(float), means).predict(self.X)
+            samples = table.assign(flight=flight[table.form]).groupby("sample")
+            table = table.assign(log=table.log + samples.flight.transform("mean"))
+        by_form = table.groupby("form").log
+        table = table.assign(occurrences=by_form.transform("size"))
+        if self.options.duplicates == "trimmed-mean":
+            rank, trimmed = by_form.rank(method="first"), table.occurrences // 4
+            table = table[(rank > trimmed) & (rank <= table.occurrences - trimmed)]
+        if self.options.duplicates != "all":
+            table = table.groupby("form", as_index=False).mean()
+        weights = 1.2 - np.exp(-0.25 * table.occurrences.to_numpy() / 0.3)
+        weights = weights if self.options.weight_by_occurrence else None
+        return table.form.to_numpy(), table.log.to_numpy(), weights
+
+    def _fit_detector(self, rows: Bools) -> Learner:
+        learner = resolve("learner", self.detector)
+        _refusing(self.detector, learner.fit, self.X[rows], self.data.seen_share[rows], None)
+        return learner
+
+    @cached_property
+    def _held_out_plain(self) -> Floats:
+        return self.cross_fit(lambda fold: self.predict_held_out(fold, ~fold))
+
+    @cached_property
+    def _held_out_seen(self) -> Floats:
+        return self.cross_fit(lambda fold: self._fit_detector(~fold).predict(self.X[fold]))
+
+    @cached_property
+    def _censoring(self) -> tuple[float, float]:
+        """The detector's weight in the intensity, and its mean on measured peptides.
+
+        Unseen peptides are faint ones, which the error on measured peptides cannot show. So the
+        weight is the largest that does not raise that error: twice the best.
+        """
+        if not self.has_detector or self.options.unseen != "censored":
+            return 0.0, 0.0
+        measured = self.data.is_measured
+        errors = (self.data.log_intensity - self._held_out_plain)[measured]
+        seen = self._held_out_seen[measured]
+        best = np.mean((seen - seen.mean()) * errors) / (seen.var() + 1e-4)
+        return max(0.0, 2 * float(best)), float(seen.mean())
+
+    def _log_odds_line(self) -> tuple[float, float]:
+        """Platt scaling of the detector's held-out outputs."""
+        share = self.data.seen_share
+        line = LogisticRegression(C=100).fit(
+            np.tile(self._held_out_seen, 2)[:, None],
+            np.repeat([1, 0], len(share)),
+            sample_weight=np.concatenate([share, 1 - share]),
+        )
+        return float(line.coef_[0, 0]), float(line.intercept_[0])
+
+    def _experience(self) -> Experience:
+        data, is_used = self.data, self.data.is_measured | self.has_detector
+        judged = self.is_judged if self.is_judged.sum() >= FEWEST_PEPTIDES else data.is_measured
+        errors = (data.log_intensity - self.held_out)[judged]
+        peptides, X = data.peptides[is_used], self.X[is_used].astype(float)
+        lowest, highest, sequences = X.min(axis=0), X.max(axis=0), checksums(peptides)
+        modifications = {name for name, counts in peptides.modifications.items() if counts.any()}
+        if self.start:
+            old = self.start.experience
+            lowest, highest = np.minimum(lowest, old.lowest), np.maximum(highest, old.highest)
+            sequences = np.concatenate([sequences, old.sequences])
+            modifications |= set(old.modifications)
+        quantiles = np.quantile(errors, ERROR_QUANTILES, method="weibull")  # exact coverage
+        return Experience(
+            lowest, highest, quantiles, np.unique(sequences), tuple(sorted(modifications))
+        )
 
 
-def _train_detectability(X: Floats, seen_share: Floats, group: Ints, learner: str) -> Head:
-    """Regresses on the share seen, then maps held-out outputs to log odds (Platt scaling)."""
-    if len(np.unique(group)) < CALIBRATION_FOLDS:
-        group = np.arange(len(X))
-    folds = grouped_folds(group, CALIBRATION_FOLDS)
-    held_out = np.empty(len(X))
-    for fold in range(CALIBRATION_FOLDS):
-        regressor = resolve("learner", learner)
-        regressor.fit(X[folds != fold], seen_share[folds != fold])
-        held_out[folds == fold] = regressor.predict(X[folds == fold])
-    line = LogisticRegression(C=100).fit(
-        np.tile(held_out, 2)[:, None],
-        np.repeat([1, 0], len(X)),
-        sample_weight=np.concatenate([seen_share, 1 - seen_share]),
-    )
-    regressor = resolve("learner", learner)
-    regressor.fit(X, seen_share)
-    return Head(regressor, float(line.coef_[0, 0]), float(line.intercept_[0]))
+def _refusing(learner: str, fit: Callable[..., Any], *arguments: Any) -> None:
+    """scikit-learn and our estimators find a faulty option only when they fit."""
+    try:
+        fit(*arguments)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the learner '{learner}': {error}") from error

@@ -5,6 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Bools, Floats, Ints
 from ..learn.resampling import grouped_folds
@@ -13,16 +15,20 @@ from .notation import parse_forms
 from .sequences import Peptides
 
 N_FOLDS = 5
+FEWEST_GROUPS = 2
 
 
 @dataclass(frozen=True)
 class TrainingSet:
     """One row for each distinct form."""
 
+    forms: pd.MultiIndex  # sequence and modifications
     peptides: Peptides
     log_intensity: Floats  # relative to the protein's other peptides; NaN if never measured
     seen_share: Floats  # of the spectra that hold its protein
     group: Ints  # its protein; no fold splits a group
+    # Each centred log intensity, with its form's row and its sample: one protein in one run.
+    measurements: pd.DataFrame
 
     @classmethod
     def from_table(cls, source: Any) -> Self:
@@ -30,28 +36,45 @@ class TrainingSet:
         rows = read_intensities(source).rows
         rows = rows.assign(seen=rows.intensity.notna(), log=np.log(rows.intensity))
         samples = rows.groupby(["spectrum", "protein"]).log
+        rows["sample"] = samples.ngroup()
         # A protein's only peptide says nothing of how it compares with others.
         rows["log"] = (rows.log - samples.transform("mean")).where(samples.transform("count") > 1)
-        owner = rows.protein if rows.protein.nunique() >= N_FOLDS else rows.sequence
-        # All forms of a peptide go to one protein, even where two proteins share it.
-        rows["group"] = pd.factorize(owner.groupby(rows.sequence).transform("first"), sort=True)[0]
-        forms = rows.groupby(["sequence", "modifications"], as_index=False).agg(
-            {"log": "mean", "seen": "mean", "group": "first"}
+        rows["group"] = _groups(rows)
+        by_form = rows.groupby(["sequence", "modifications"])
+        forms = by_form.agg({"log": "mean", "seen": "mean", "group": "first"})
+        return cls(
+            forms.index,
+            parse_forms(*(forms.index.get_level_values(level) for level in (0, 1))),
+            forms.log.to_numpy(), forms.seen.to_numpy(), forms.group.to_numpy(),
+            rows.assign(form=by_form.ngroup())[["form", "sample", "log"]].dropna(),
         )
-        peptides = parse_forms(forms.sequence, forms.modifications)
-        return cls(peptides, *(forms[name].to_numpy() for name in ("log", "seen", "group")))
 
     def __len__(self) -> int:
         return len(self.group)
 
     def __getitem__(self, rows: Bools) -> Self:
-        return type(self)(*(column[rows] for column in vars(self).values()))
+        *columns, measurements = vars(self).values()
+        kept = measurements[rows[measurements.form]]
+        kept = kept.assign(form=(np.cumsum(rows) - 1)[kept.form])
+        return type(self)(*(column[rows] for column in columns), measurements=kept)  # type: ignore[misc]
 
     @property
     def is_measured(self) -> Bools:
         return ~np.isnan(self.log_intensity)
 
-    def folds(self, n_folds: int = N_FOLDS) -> list[Bools]:
-        """The rows of each fold that has any."""
-        fold = grouped_folds(self.group, n_folds)
+    def folds(self) -> list[Bools]:
+        """The rows of each fold. Proteins with measured peptides are spread evenly."""
+        has_measured = np.isin(self.group, self.group[self.is_measured])
+        fold = np.empty(len(self), int)
+        for part in (has_measured, ~has_measured):
+            fold[part] = grouped_folds(self.group[part], N_FOLDS)
         return [fold == number for number in np.unique(fold)]
+
+
+def _groups(rows: pd.DataFrame) -> Ints:
+    """Proteins, joined where they share a peptide. With only one, each peptide alone."""
+    sequence, sequences = pd.factorize(rows.sequence, sort=True)
+    protein = len(sequences) + pd.factorize(rows.protein.mask(rows.protein == "", rows.sequence))[0]
+    links = coo_array((np.ones(len(rows)), (sequence, protein)), (protein.max() + 1,) * 2)
+    group = connected_components(links)[1][sequence]
+    return group if len(np.unique(group[rows.log.notna()])) >= FEWEST_GROUPS else sequence

@@ -1,0 +1,57 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .common import TableOutput, Threads, text_output
+from .training_options import (
+    ByOccurrence,
+    DetectabilityLearner,
+    Duplicates,
+    Levels,
+    Tables,
+    Unseen,
+    read_and_report,
+)
+
+
+def _repeatable(text: str) -> typer.models.OptionInfo:
+    return typer.Option(help=f"{text}; repeatable.", metavar="NAME")
+
+
+def evaluate(
+    tables: Tables,
+    model: Annotated[list[str] | None, _repeatable("A shipped model or a model file")] = None,
+    learner: Annotated[list[str] | None, _repeatable("A learner to cross-validate")] = None,
+    features: Annotated[list[str] | None, _repeatable("Features to cross-validate")] = None,
+    output: TableOutput = None,
+    detectability_learner: DetectabilityLearner = None,
+    duplicates: Duplicates = "mean",
+    levels: Levels = "joint",
+    unseen: Unseen = "censored",
+    weight_by_occurrence: ByOccurrence = False,
+    threads: Threads = None,
+) -> None:
+    """Compare models, learners and feature sets on proteins that they have not seen."""
+    from ..peptides.evaluation import evaluate
+    from ..peptides.predictor import shipped_models
+    from ..peptides.training_options import DEFAULT_LEARNER
+    from ..report.tables import write_table
+
+    if not (model or learner or features):
+        model, learner = list(shipped_models()), [DEFAULT_LEARNER]
+    table = read_and_report(tables)
+    with text_output(output, [*table.inputs, *map(Path, model or ())]) as stream:
+        comparison = evaluate(
+            table,
+            model or (),
+            learner or (),
+            features or (),
+            n_jobs=threads or -1,
+            detectability_learner=detectability_learner,
+            duplicates=duplicates,
+            levels=levels,
+            unseen=unseen,
+            weight_by_occurrence=weight_by_occurrence,
+        )
+        write_table(comparison.round(3), stream)

@@ -1,0 +1,43 @@
+"""Arguments that the commands for intensity tables share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .common import say
+
+if TYPE_CHECKING:
+    from ..peptides.intensity_tables import IntensityTable
+
+Tables = Annotated[
+    list[Path],
+    typer.Argument(help="Tables of peptide intensities, or folders that identify wrote."),
+]
+
+
+def _choice(text: str) -> typer.models.OptionInfo:
+    return typer.Option(help=text, metavar="NAME")
+
+
+DetectabilityLearner = Annotated[str | None, _choice("[default: the learner]")]
+Duplicates = Annotated[str, _choice("A peptide's measurements: mean, trimmed-mean or all.")]
+Levels = Annotated[str, _choice("Protein levels: joint or centred.")]
+Unseen = Annotated[str, _choice("Unseen peptides: censored, separate, quantization or ignored.")]
+ByOccurrence = Annotated[
+    bool, typer.Option("--weight-by-occurrence", help="Peptides measured once count for less.")
+]
+
+
+def read_and_report(tables: list[Path]) -> "IntensityTable":
+    from ..peptides.intensity_tables import read_intensities
+
+    table = read_intensities(tables)
+    measured = table.rows.dropna(subset="intensity")
+    say(
+        f"Read {len(measured):,} intensities of {measured.sequence.nunique():,} peptides "
+        f"({table.layout})"
+    )
+    for cause, count in table.dropped.items():
+        say(f"Dropped {count:,} {'row' if count == 1 else 'rows'}: {cause}")
+    return table
