@@ -136,6 +136,9 @@ class Registry:
                 f"the {kind} '{name}' is offered by both {offers[0].plugin} and "
                 f"{offers[1].plugin}; leave an installed one out with --no-plugin"
             )
+        if not offers and self.without:
+            off = " and ".join(sorted(self.without))
+            raise InputError(f"there is no {kind} '{name}' with {off} switched off{self._broken()}")
         if not offers:
             hint = self._broken() or " (a plugin file is given with --plugin)"
             raise InputError(f"{unknown_name(kind, name, self.names(kind))}{hint}")

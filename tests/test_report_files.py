@@ -82,6 +82,15 @@ def test_mztab_has_what_the_specification_demands(written):
         assert match.spectra_ref == match.opt_global_spectrum.replace("plate ", "ms_run[1]:")
 
 
+def test_mztab_has_one_run_for_each_file(example_result, tmp_path):
+    files = [str(tmp_path / name) for name in ["one.mzML"] * 3 + ["t wo.mzML"] * 3]
+    spectra = example_result.spectra.assign(file=files)
+    write_results(replace(example_result, spectra=spectra), tmp_path)
+    mztab = MzTab(io.StringIO(read_mztab(tmp_path)))
+    assert mztab.metadata["ms_run[2]-location"].endswith("/t%20wo.mzML")
+    assert {"ms_run[1]:spot=A3", "ms_run[2]:spot=B1"} < set(mztab.spectrum_match_table.spectra_ref)
+
+
 def test_mztab_terms_are_those_of_the_psi_vocabulary(written, blank_result, tmp_path):
     write_results(blank_result, tmp_path)
     terms = re.findall(r"\[MS, (MS:\d+), ([^,]+),", read_mztab(written) + read_mztab(tmp_path))

@@ -65,7 +65,7 @@ def test_snakemake_equals_one_process(example, tmp_path):
     }
     pooled = combine(results)
     write_results(pooled, tmp_path / "expected")
-    for name in TABLES:  # two processes may round a mass error's last digit differently
+    for name in TABLES:  # the last bit of pyopenms's residue masses varies between processes
         spread, alone = (read_table(tmp_path / folder / name) for folder in ("out/all", "expected"))
         pd.testing.assert_frame_equal(spread, alone, rtol=2e-5, atol=1e-6)
     apart = pd.concat(result.proteins for result in results.values())

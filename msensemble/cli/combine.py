@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from .common import IdXML, say
+from .common import IdXML, summarise
 
 
 def combine(
@@ -17,15 +17,10 @@ def combine(
     ] = None,
     idxml: IdXML = False,
 ) -> None:
-    """Pool the results of several plates, with q-values over all of them."""
+    """Pool result folders, with q-values over all."""
     from ..report.combining import combine_folders
     from ..report.folder import write_results
 
     result = combine_folders(folders, fdr)
     write_results(result, output, idxml=idxml)
-    status = result.spectra.status
-    say(
-        f"Over {len(folders)} plates, {(status == 'identified').sum()} of {len(status)} spectra "
-        f"are identified at a false discovery rate of {100 * result.settings.fdr:g}%. "
-        f"The results are in {output}"
-    )
+    summarise(result, output)

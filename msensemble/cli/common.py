@@ -5,11 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Annotated, Any
+from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..progress import Item
+
+if TYPE_CHECKING:
+    from ..search.results import Identification
 
 SOME_INPUTS_FAILED = 3  # exit status
 
@@ -65,6 +68,14 @@ def text_output(path: Path | None, inputs: Iterable[Path]) -> Iterator[IO[str]]:
     refuse_overwriting([path], inputs)
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
         yield stream
+
+
+def summarise(result: "Identification", folder: Path) -> None:
+    status = result.spectra.status
+    say(
+        f"Identified {(status == 'identified').sum()} of {len(status)} spectra at a false "
+        f"discovery rate of {100 * result.settings.fdr:g}%. The results are in {folder}"
+    )
 
 
 def finish_batch(skipped: Counter[str], failures: Sequence[str]) -> None:

@@ -13,7 +13,7 @@ from .common import (
     finish_batch,
     given_options,
     progress_bar,
-    say,
+    summarise,
 )
 
 
@@ -79,10 +79,5 @@ def identify(
     check_folder(output)
     result = pipeline.identify(progress=progress_bar, **given_options(context, "output", "idxml"))
     write_results(result, output, idxml=idxml)
-
-    status = result.spectra.status
-    say(
-        f"Identified {(status == 'identified').sum()} of {len(status)} spectra at a false "
-        f"discovery rate of {100 * result.settings.fdr:g}%. The results are in {output}"
-    )
-    finish_batch(result.skipped, result.spectra.message[status == "failed"].tolist())
+    summarise(result, output)
+    finish_batch(result.skipped, result.spectra.message[result.spectra.status == "failed"].tolist())

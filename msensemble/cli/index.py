@@ -12,7 +12,7 @@ def index(
     model: Model = None,
     threads: Threads = None,
 ) -> None:
-    """Build a database's index ahead of the searches that will share it."""
+    """Build a database's index ahead of the searches."""
     from ..peptides.predictor import read_model
     from ..registry import resolve
     from ..search.index_cache import cache_folder, load_index

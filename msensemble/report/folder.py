@@ -53,8 +53,8 @@ def write_results(result: Identification, folder: PathLike, *, idxml: bool = Fal
 def check_folder(folder: Path) -> None:
     """Refuses a folder in which a result would take the place of something else."""
     with naming(folder):
-        if folder.exists() and not folder.is_dir():
-            raise InputError("this is a file, and the results need a folder")
+        for path in filter(Path.is_file, [folder, *folder.parents]):
+            raise InputError(f"the results need a folder, and {path.name} is a file")
         if (folder / RUN).is_file() and SIGNATURE in (folder / RUN).read_bytes():
             return
         for name in (RUN, *TABLE_FILES.values(), SEQUENCES, TESTED, PAGE, MZTAB, IDXML):

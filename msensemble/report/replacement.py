@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from tempfile import mkdtemp
+from uuid import uuid4
 
 from ..files import naming
 
@@ -19,7 +19,9 @@ def replace_files(folder: Path, writers: Mapping[str, Callable[[Path], object]])
         with naming(folder):
             for parent in {(folder / name).parent for name in writers}:
                 _make_folder(parent, undo)
-            scratch = Path(mkdtemp(prefix=".", dir=folder))
+            # Not mkdtemp: on Windows its files would stay closed to other users once moved.
+            scratch = folder / f".{uuid4().hex}"
+            scratch.mkdir()
         undo.callback(_remove_if_empty, scratch)  # else it holds a file that could not go back
         new = {name: scratch / f"new-{n}-{Path(name).name}" for n, name in enumerate(writers)}
         for name, write in writers.items():
