@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from inspect import ismethod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -71,9 +72,10 @@ class Guarded:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):  # copy and pickle ask for such names before there is a component
             raise AttributeError(name)
-        if name not in self._members:
-            return getattr(self._component, name)
-        check = getattr(_Checks(self._component), name, lambda given, *_, **__: given)
+        # A method outside the Protocol may be an optional one, so its faults are named too.
+        if name not in self._members and not ismethod(other := getattr(self._component, name)):
+            return other
+        check = getattr(_Checks(self._component), name, _unchecked)
         with blaming(self._offer):
             member = getattr(self._component, name)
             if name in _PROPERTIES:
@@ -107,6 +109,10 @@ class Guarded:
 
     def _names(self) -> str:
         return ", ".join(self.names) if "names" in self._members else ""
+
+
+def _unchecked(given: Any, *_: Any, **__: Any) -> Any:
+    return given
 
 
 def _numbers(given: Any, shape: tuple[int, ...], least: float = -np.inf) -> Any:
@@ -180,6 +186,9 @@ class _Checks:
 
     def relevance(self, given: Any, X: Any, *_: Any, **__: Any) -> Any:
         return _numbers(given, (X.shape[1],), 0)
+
+    def model_relevance(self, given: Any, diagnostics: Any) -> Any:
+        return _numbers(given, (diagnostics.X.shape[1],))
 
     def score(self, given: Any, candidates: Any) -> Any:
         return _numbers(given, (len(candidates),))

@@ -157,6 +157,16 @@ def test_a_fault_is_one_line_that_names_the_plugin(run, plugin, search, old, new
     assert words in errors
 
 
+def test_a_fault_in_an_optional_method_is_named_too(plugin):
+    source = SCORER.replace("    @hookimpl", "        def extra(self): return {}[0]\n    @hookimpl")
+    with use_plugins(plugin(source)):
+        scorer = plugin_registry().create("scorer", "count", weight=2)
+    assert (scorer.weight, hasattr(scorer, "absent")) == (2, False)
+    with pytest.raises(InputError, match=r"of plugin mine\.py raised KeyError") as caught:
+        scorer.extra()
+    assert isinstance(caught.value.__cause__, KeyError)
+
+
 def test_a_model_keeps_the_options_of_its_plugin(model, tmp_path):
     with use_plugins(tmp_path / "mine.py"):
         none, three = PeakIntensityPredictor.load(model).predict(["GGGGK", "GWWWK"])
