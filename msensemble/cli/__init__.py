@@ -31,7 +31,6 @@ for command in (
     predict,
     train,
     evaluate,
-   
     quantify,
     index,
     combine,

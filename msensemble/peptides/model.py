@@ -22,7 +22,7 @@ UNFAMILIAR = "unfamiliar"  # asked for like a head: 1 for a peptide unlike those
 
 
 def chance(log_odds: Floats) -> Floats:
-    return (1 + np.tanh(log_odds / 2)) / 2
+    return (1 + np.tanh(log_odds.astype(float) / 2)) / 2
 
 
 class Fitted(NamedTuple):
@@ -60,7 +60,7 @@ class PeptideModel:
         if absent := set(heads) - {*self.heads, UNFAMILIAR}:
             raise InputError(f"this model has no {absent.pop()}: it was given no unseen peptides")
         needed = {at for name in set(heads) - {UNFAMILIAR} for at in self.heads[name].weights}
-        result = np.empty((len(heads), len(peptides)))
+        result = np.empty((len(heads), len(peptides)), np.float32)
 
         def predict_rows(rows: slice) -> None:
             features = self.extractor.transform(part := peptides[rows])
@@ -78,9 +78,8 @@ class PeptideModel:
     def predict_one(self, peptide: Peptides, head: str) -> float:
         """As `predict`, without the arrays and tasks that cost more than one peptide does."""
         features, own = self.extractor.transform(peptide), self.heads[head]
-        return own.combine(
-            {at: self.learners[at].learner.predict(features).item() for at in own.weights}
-        )
+        outputs = {at: self.learners[at].learner.predict(features).item() for at in own.weights}
+        return float(np.float32(own.combine(outputs)))
 
     def to_parts(self) -> Parts:
         heads = {

@@ -114,7 +114,9 @@ class PeakIntensityPredictor:
         """
         if _is_single(peptides):
             return self.model.predict_one(_as_peptides(peptides), "intensity")
-        return self.model.predict(_as_peptides(peptides), ["intensity"], self.n_jobs)[0]
+        return self.model.predict(_as_peptides(peptides), ["intensity"], self.n_jobs)[0].astype(
+            float
+        )
 
     def predict_interval(self, peptides: Any, level: float = 0.9) -> tuple[Any, Any]:
         """The bounds within which this share of held-out measurements fell, in training's data."""

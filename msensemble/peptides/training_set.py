@@ -45,7 +45,9 @@ class TrainingSet:
         return cls(
             forms.index,
             parse_forms(*(forms.index.get_level_values(level) for level in (0, 1))),
-            forms.log.to_numpy(), forms.seen.to_numpy(), forms.group.to_numpy(),
+            forms.log.to_numpy(),
+            forms.seen.to_numpy(),
+            forms.group.to_numpy(),
             rows.assign(form=by_form.ngroup())[["form", "sample", "log"]].dropna(),
         )
 

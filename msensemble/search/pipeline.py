@@ -12,7 +12,7 @@ import numpy as np
 from ..files import PathLike, as_paths
 from ..hookspecs import Scorer
 from ..peptides.model import PeptideModel
-from ..peptides.predictor import PeakIntensityPredictor, read_model, shipped_models
+from ..peptides.predictor import PeakIntensityPredictor, as_model, shipped_models
 from ..progress import Progress, silent
 from ..registry import resolve
 from ..spectra.picking import Spot, as_sources, pick_batch
@@ -58,7 +58,7 @@ def identify(
     resolved = Settings.from_options(options)
 
     scorer = resolve("scorer", resolved.scorer)
-    model = _model(model_choice) if scorer.uses_predictions else None
+    model = as_model(model_choice) if scorer.uses_predictions else None
     batch = pick_batch(sources, resolved.picker, resolved.threads, progress)
     # Linear-mode spectra need an index of average masses, so a mixed batch is two searches.
     if {spot.peaks.average_masses for spot in batch.spots if len(spot.peaks)} == {True}:
@@ -128,10 +128,6 @@ def _model_name(choice: PathLike | PeakIntensityPredictor) -> str:
     return (
         str(choice).lower() if str(choice).lower() in shipped_models() else _absolute([choice])[0]
     )
-
-
-def _model(choice: PathLike | PeakIntensityPredictor) -> PeptideModel:
-    return choice.model if isinstance(choice, PeakIntensityPredictor) else read_model(choice)
 
 
 def _within_range(spot: Spot, settings: Settings) -> SearchedSpot:
