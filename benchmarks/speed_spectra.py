@@ -90,7 +90,7 @@ def rows() -> Iterator[Row]:
 
 def memory() -> str:
     with tempfile.TemporaryDirectory() as folder:
-        path = write_mzml(raw_spectra()[:3], 800, Path(folder, "large.mzML"))
+        path = write_mzml(raw_spectra()[:3], 900, Path(folder, "large.mzML"))
         command = [sys.executable, "-m", "msensemble", "pick", path, "-o", Path(folder, "out.tsv")]
         with subprocess.Popen(command) as process:
             usage = os.wait4(process.pid, 0)[2]

@@ -15,7 +15,7 @@ SEPARATORS = ("\t", ";", "|", ",", " ")
 _NUMBER = re.compile(r"[-+]?(\d[\d.,'’\s]*|[.,]\d+)([eE][-+]?\d+)?")
 _COMMENT = re.compile(r'[ "]*#(?![A-Z/0]+[!?]|N/A)')  # not a spreadsheet's #DIV/0!
 _BLANK = ' \t;|,"\xa0'
-_HEAD_LENGTH = 30_000
+_HEAD_LENGTH = 100_000
 MOST_TITLE_ROWS = 200
 
 
@@ -118,9 +118,10 @@ class Layout:
 
 def head(text: str) -> str:
     """The whole lines at the start, which are enough to tell the layout."""
-    if len(text) <= _HEAD_LENGTH:
-        return text
-    return "".join(text[:_HEAD_LENGTH].splitlines(keepends=True)[:-1]) or text[:_HEAD_LENGTH]
+    lines = text[:_HEAD_LENGTH].splitlines(keepends=True)
+    if len(text) > _HEAD_LENGTH and len(lines) > 1:
+        lines.pop()
+    return "".join(lines[: MOST_TITLE_ROWS + 50])
 
 
 def find_header(text: str, headings: Mapping[str, Sequence[str]]) -> Layout | None:
@@ -134,7 +135,11 @@ def find_header(text: str, headings: Mapping[str, Sequence[str]]) -> Layout | No
     for row, line in enumerate(lines[:MOST_TITLE_ROWS]):
         letters = re.sub(r"[\W_]", "", line.lower())
         is_peptide = line.strip(_BLANK) in ("PEPTIDE", "PEPTIDES")  # everyone's first example
-        if is_peptide or not any(spelling in letters for spelling in headings[required]):
+        if (
+            letters.isdecimal()
+            or is_peptide
+            or not any(spelling in letters for spelling in headings[required])
+        ):
             continue
         for separator in SEPARATORS:
             below = split_cells(lines[row + 1 : row + 4], separator)

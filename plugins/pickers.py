@@ -17,9 +17,10 @@ from msensemble import (
     nearest,
 )
 
-from .profiles import Profile, looks_like_profile
+from .profiles import Profile, level_and_noise, looks_like_profile
 
 FAINTEST_ISOTOPE = 2.5  # in standard deviations of the noise
+NOISE_MAXIMA_PER_DA = 2  # a list with more centroids was not cleared of noise
 NO_SIGNAL = 1e-100  # its square is still a number
 ISOTOPE_SPACING = 1.003
 NEAR_BORDER = 0.85  # of the m/z from which isotopes merge
@@ -86,6 +87,8 @@ class OpenMSPicker:
             return PeakList(np.unique(mz), None, is_linear)
         if is_profile:
             return self._pick_profile(mz, intensity)
+        if not is_linear and len(mz) > max(1000, NOISE_MAXIMA_PER_DA * (mz[-1] - mz[0])):
+            return self._pick_noisy_centroids(mz, intensity)
         if is_linear or not holds_isotopes(mz, intensity):
             return PeakList(mz, intensity, is_linear)
         return self._pick_centroids(mz[intensity > NO_SIGNAL], intensity[intensity > NO_SIGNAL])
@@ -120,10 +123,23 @@ class OpenMSPicker:
             at, -ISOTOPE_SPACING, slack
         )
         tops, tolerance = tops[is_linked], tolerance[is_linked]
-        noise = profile.noise[tops].astype(float) * profile.unit
+        height, noise = (
+            x[tops].astype(float) * profile.unit for x in (profile.height, profile.noise)
+        )
+        return self._envelopes(profile.centroids(tops), height, noise, tolerance)
+
+    def _pick_noisy_centroids(self, mz: Floats, intensity: Floats) -> PeakList:
+        """Converters list every maximum of the profile, and leave the baseline in."""
+        unit = max(np.abs(intensity).max(), NO_SIGNAL)
+        level, noise = (unit * x.astype(float) for x in level_and_noise(intensity / unit, 0, 200))
+        tall = np.flatnonzero(intensity - level > FAINTEST_ISOTOPE * noise)
+        mz = mz[tall]
+        return self._envelopes(mz, (intensity - level)[tall], noise[tall], spacing_tolerance(mz))
+
+    def _envelopes(self, mz: Floats, height: Floats, noise: Floats, tolerance: Floats) -> PeakList:
         return deisotope(
-            profile.centroids(tops),
-            profile.height[tops].astype(float) * profile.unit,
+            mz,
+            height,
             noise=noise,
             limit=FAINTEST_ISOTOPE * noise,
             tolerance=tolerance,

@@ -101,11 +101,14 @@ def bin_points(
     sizes = np.rint(np.interp(mz[middle], *widths) / step / BINNED_WIDTH).clip(1, len(mz) // 20)
     if sizes.max() == 1:
         return mz, intensity
-    counts = np.repeat(sizes, np.ceil(np.diff(borders) / sizes).astype(int)).astype(int)
-    edges = np.concatenate([[0], np.cumsum(counts)])
-    edges = edges[: np.searchsorted(edges, len(mz), side="right")]
-    sums = np.concatenate([[0], np.cumsum(intensity)])
-    return (mz[edges[:-1]] + mz[edges[1:] - 1]) / 2, np.diff(sums[edges]) / np.diff(edges)
+    changes = np.flatnonzero(np.diff(sizes, prepend=0))
+    binned_mz, means, start = [], [], 0
+    for size, end in zip(sizes[changes].astype(int), [*borders[changes[1:]], len(mz)], strict=True):
+        stop = start + (end - start) // size * size
+        binned_mz.append((mz[start:stop:size] + mz[start + size - 1 : stop : size]) / 2)
+        means.append(_means(intensity[start:stop], size))
+        start = stop
+    return np.concatenate(binned_mz), np.concatenate(means)
 
 
 def configured(algorithm: Any, **settings: Any) -> Any:
@@ -138,7 +141,7 @@ def smooth_and_flatten(intensity: Floats, width: float) -> Floats:
     )
     # Means over two widths do not dip beside a tall peak, as the smoothed signal does.
     size = 2 * BINNED_WIDTH
-    means = np.einsum("ij->i", intensity[: len(intensity) // size * size].reshape(-1, size)) / size
+    means = _means(intensity, size)
     baseline = np.repeat(means - filtered(means, top_hat), size)
     signal = filtered(intensity, smoother)
     signal[: len(baseline)] -= baseline
@@ -146,9 +149,9 @@ def smooth_and_flatten(intensity: Floats, width: float) -> Floats:
     return signal
 
 
-def level_and_noise(signal: Floats, one_ion: float) -> tuple[Floats, Floats]:
+def level_and_noise(signal: Floats, one_ion: float, block: int) -> tuple[Floats, Floats]:
     """The mean and standard deviation of the signal between peaks, at each point."""
-    blocks = _blocks(signal, NOISE_BLOCK * BINNED_WIDTH)
+    blocks = _blocks(signal, block)
     low, level, high, tail, top = _quantiles(blocks, 0.16, 0.5, 0.84, 0.98, 0.999)
     # Counted ions give noise with a long upper tail, but peaks lengthen that tail further.
     noise = _running_quantile(np.clip(high - level, level - low, 3 * (level - low)), 3)
@@ -187,7 +190,7 @@ class Profile:
         unit = float(intensity.max() - lowest) or 1.0
         scaled = ((intensity - lowest) * (1 / unit)).astype(np.float32)
         signal = smooth_and_flatten(scaled, _width_in_points(mz, curve))
-        level, noise = level_and_noise(signal, one_ion / unit)
+        level, noise = level_and_noise(signal, one_ion / unit, NOISE_BLOCK * BINNED_WIDTH)
         return cls(mz, signal - level, noise, unit, curve, is_linear)
 
     @property
@@ -256,6 +259,11 @@ def _blocks(values: Floats, size: int) -> Floats:
     """Rows of at least `size` values, or one row. A few values at the end are left out."""
     n_blocks = max(len(values) // size, 1)
     return values[: len(values) // n_blocks * n_blocks].reshape(n_blocks, -1)
+
+
+def _means(values: Floats, size: int) -> Floats:
+    """Of each `size` values. A few at the end are left out."""
+    return np.einsum("ij->i", values[: len(values) // size * size].reshape(-1, size)) / size
 
 
 def _centres(blocks: Floats) -> Floats:

@@ -101,6 +101,15 @@ def test_centroids_are_deisotoped_once(random, digest):
     assert pick(Spectrum(peaks.mz, peaks.intensity)).equals(peaks)
 
 
+def test_centroids_with_all_the_noise_in_them(random, digest):
+    raw, centroids = pyopenms.MSSpectrum(), pyopenms.MSSpectrum()
+    spectrum = profile(random, isotopes(digest, 2000), baseline=200)
+    raw.set_peaks((spectrum.mz, spectrum.intensity))
+    pyopenms.PeakPickerHiRes().pick(raw, centroids)
+    assert centroids.size() > 10_000
+    assert_finds(centroids, masses(digest), ppm=30)
+
+
 def test_a_profile_without_intensities_is_refused():
     with pytest.raises(InputError, match="no column is named intensity"):
         pick(Spectrum(np.linspace(800, 900, 5000)))

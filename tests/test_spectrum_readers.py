@@ -86,6 +86,8 @@ TABLES = {
     "named after the sample": "mass,BSA 1\n" + rows("{},{}\n"),
     "unknown headings": "Masse;Höhe\n" + rows("{};{}\n"),
     "numbered": "".join(f"{n}\t{row}\n" for n, row in enumerate(rows("{}\t{}\n").splitlines(), 1)),
+    "numbered samples": "sample,mz,int\n"
+    + "".join(f"{n},{row}\n" for n, row in enumerate(rows("{},{}\n").splitlines())),
     "from R": '"mass" "intensity"\n'
     + "".join(f'"{n}" {row}\n' for n, row in enumerate(rows("{} {}\n").splitlines(), 1)),
     "an empty first column": rows(",{},{},\n"),

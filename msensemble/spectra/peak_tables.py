@@ -86,6 +86,9 @@ def _with_header(text: str) -> Layout | None:
             if layout.n_headings == 1:
                 return None
             raise InputError(f"line {number} has more cells than the header")
+    names = table.columns.get("spectrum", [])
+    if len(set(names)) == len(names) > 1 and all(map(str.isdecimal, names)):
+        del positions["spectrum"]  # it numbers the rows
     # Of two columns, the one beside the m/z holds intensities, whatever the sample is called.
     if layout.n_headings == 2 and positions["m/z"] == 0:
         beside = replace(layout, positions={"": 1}).table(text).columns[""]

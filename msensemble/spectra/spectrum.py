@@ -34,7 +34,7 @@ class Spectrum:
 
     def cleaned(self) -> Self:
         """In double precision and rising m/z. Refuses values that no instrument gives."""
-        mz = np.ascontiguousarray(self.mz, float)
+        mz = np.require(self.mz, float, ["C", "W", "E"])  # pyopenms takes no read-only array
         refuse_too_many_points(mz.size)
         if mz.ndim != 1:
             raise InputError(f"the m/z values have shape {mz.shape}, not one dimension")
@@ -45,7 +45,7 @@ class Spectrum:
             raise InputError("an m/z is missing, negative or not finite")
         if self.intensity is None:
             return replace(self, mz=mz)
-        intensity = np.ascontiguousarray(self.intensity, float)
+        intensity = np.require(self.intensity, float, ["C", "W", "E"])
         if intensity.shape != mz.shape:
             raise InputError(f"there are {mz.size} m/z values and {intensity.size} intensities")
         if not np.isfinite(intensity).all():

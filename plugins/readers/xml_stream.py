@@ -69,12 +69,12 @@ def number(text: str | None, what: str) -> float:
     try:
         return float(text or "")
     except ValueError:
-        raise InputError(f"{what} is '{(text or '')[:40]}', not a number") from None
+        raise InputError(f"{what} is {(text or '')[:40]!r}, not a number") from None
 
 
 def count(text: str | None, what: str) -> int:
     if not (text or "").strip().isdecimal():
-        raise InputError(f"{what} is '{(text or '')[:40]}', not a count")
+        raise InputError(f"{what} is {(text or '')[:40]!r}, not a count")
     return int(number(text, what))
 
 
