@@ -119,9 +119,8 @@ class OpenMSPicker:
         tolerance = np.clip(0.5 * profile.width_at(at), 0.04, 0.25)
         # Splines are slow, so lone tops are dropped first. An apex may lie a point from its top.
         slack = tolerance + (profile.mz[tops + 1] - at)
-        is_linked = have_neighbour(at, ISOTOPE_SPACING, slack) | have_neighbour(
-            at, -ISOTOPE_SPACING, slack
-        )
+        is_linked = have_neighbour(at, ISOTOPE_SPACING, slack)
+        is_linked |= have_neighbour(at, -ISOTOPE_SPACING, slack)
         tops, tolerance = tops[is_linked], tolerance[is_linked]
         height, noise = (
             x[tops].astype(float) * profile.unit for x in (profile.height, profile.noise)
@@ -133,6 +132,10 @@ class OpenMSPicker:
         unit = max(np.abs(intensity).max(), NO_SIGNAL)
         level, noise = (unit * x.astype(float) for x in level_and_noise(intensity / unit, 0, 200))
         tall = np.flatnonzero(intensity - level > FAINTEST_ISOTOPE * noise)
+        # Noise splits the top of a wide peak.
+        is_split = np.diff(mz[tall]) < 2 * spacing_tolerance(mz[tall][1:])
+        lower = np.arange(len(is_split)) + (np.diff(intensity[tall]) < 0)
+        tall = np.delete(tall, lower[is_split])
         mz = mz[tall]
         return self._envelopes(mz, (intensity - level)[tall], noise[tall], spacing_tolerance(mz))
 

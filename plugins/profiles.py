@@ -22,7 +22,7 @@ def looks_like_profile(mz: Floats, declared: bool | None) -> bool:
     stride = 100 if len(mz) > 2000 else 1
     steps = np.diff(mz[::stride])
     is_even = np.abs(np.diff(steps)) < (0.04 if stride > 1 else 0.25) * steps[1:]
-    if is_even.mean() > 0.9 and (declared or steps.min() < 0.9 * stride):  # no run of isotopes
+    if is_even.mean() > 0.9 and (declared or stride > 1 or steps.min() < 0.9):  # no ladder of peaks
         return True
     # Where points with no signal were left out, the shortest step still recurs.
     starts = np.arange(0, len(mz) - 16, len(mz) // 500 + 1)
