@@ -19,8 +19,8 @@ def log_sum_exp(values: Floats) -> Floats:
 
 # Each regime is a guess at the sample: how abundant the protein is, and how far the predictions
 # hold on this instrument. The likelihood is averaged over them.
-ABUNDANCE = np.tile([0.04, 0.1, 0.25, 0.65, 1.8], 2)
-TRUST = np.repeat([0.7, 0.35], 5)
+ABUNDANCE = np.array([0.04, 0.1, 0.25, 0.65, 1.8])
+TRUST = np.array([0.7, 0.35])
 PRIOR = np.outer([0.9, 0.1], [0.1, 0.25, 0.3, 0.25, 0.1]).ravel()
 TYPICAL_ODDS = 0.3
 HEIGHT_LEVEL, HEIGHT_SLOPE, HEIGHT_SD = 0.4, 1.35, 0.78
@@ -28,8 +28,12 @@ HEIGHT_LEVEL, HEIGHT_SLOPE, HEIGHT_SD = 0.4, 1.35, 0.78
 ABSENCE_WEIGHT = 0.6
 
 
-def odds_by_regime(odds: Floats) -> Floats:
-    return ABUNDANCE * TYPICAL_ODDS * (odds[:, None] / TYPICAL_ODDS) ** TRUST
+def odds_by_trust(odds: Floats) -> Floats:
+    return TYPICAL_ODDS * (odds[:, None] / TYPICAL_ODDS) ** TRUST
+
+
+def by_regime(by_trust: Floats) -> Floats:
+    return np.multiply.outer(by_trust, ABUNDANCE).reshape(len(by_trust), len(PRIOR))
 
 
 @dataclass(frozen=True)
@@ -41,17 +45,15 @@ class IntensityScorer:
     def score(self, candidates: Candidates) -> Floats:
         n_peaks = len(candidates.mz)
         ratio = candidates.error_density / (n_peaks * candidates.chance[candidates.peak])
-        by_regime = (
-            ratio[:, None] * odds_by_regime(candidates.odds) * self._height_ratio(candidates)
-        )
+        by_match = ratio[:, None] * odds_by_trust(candidates.odds) * self._height_ratio(candidates)
 
         starts = np.flatnonzero(
             np.diff(candidates.candidate * n_peaks + candidates.peak, prepend=-1)
         )
-        by_peak = np.add.reduceat(by_regime, starts)
+        by_peak = by_regime(np.add.reduceat(by_match, starts))
         firsts = candidates.candidate[starts].searchsorted(np.arange(len(candidates)))
         seen = np.add.reduceat(np.log1p(by_peak), firsts)
-        unseen = candidates.sum_over_forms(lambda odds: np.log1p(odds_by_regime(odds)))
+        unseen = candidates.sum_over_forms(lambda odds: np.log1p(by_regime(odds_by_trust(odds))))
         # Each peak that the protein explains leaves one less to chance: n^k (n − k)! / n!.
         explained = np.add.reduceat(by_peak / (1 + by_peak), firsts)
         relief = np.cumsum(np.log(n_peaks / np.arange(n_peaks, 0, -1)))

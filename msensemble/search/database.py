@@ -22,7 +22,7 @@ LOG_UNSEEN = -np.log1p(np.outer(np.exp(LOG_ODDS_GRID), ABUNDANCES)).astype(np.fl
 # The first pass is sharpest for a protein with this many peaks, plus this share of the list.
 LEAST_OWN_PEAKS, OWN_PEAK_SHARE = 4.0, 0.1
 WINDOW = 4.0  # error scales either side of a peak
-N_CANDIDATES = 24
+N_CANDIDATES = 14
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Database:
         chance += satellite_density(mz, noise, self.shifts)
 
         # The looser the calibration, the less the first pass knows, so the more it must keep.
-        length = int(N_CANDIDATES * np.clip(2 * spread.mean() / calibration.noise, 2, 12))
+        length = int(N_CANDIDATES * np.clip(2 * spread.mean() / calibration.noise, 2, 20))
         moved, scale = mz + shifts[:, None], 1e-6 * mz * spread
         protein, owner, peak, form = matching.shortlist(
             index.mz,

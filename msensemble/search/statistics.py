@@ -21,6 +21,7 @@ TAIL_SCORES_PER_DECOY, FEWEST_TAIL_SCORES = 1.25, 12
 PRIOR_WEIGHT = 10
 # A hit that chance gives more often than this is not carried by the certain hits beside it.
 MOST_CARRIED_P = 0.05
+SURELY_NULL_P = 0.3  # Storey's λ
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class ChanceScores:
 def q_values(expect: Floats) -> Floats:
     """For the best hits of a batch: Benjamini-Hochberg, with Storey's share of empty spectra."""
     p = -np.expm1(-expect)
-    n_null = min(len(p), 2 * (np.sum(p > 0.5) + 1))
+    n_null = min(len(p), (np.sum(p > SURELY_NULL_P) + 1) / (1 - SURELY_NULL_P))
     order = np.argsort(p)
     q = np.empty(len(p))
     q[order] = np.minimum.accumulate((n_null * p[order] / np.arange(1, len(p) + 1))[::-1])[::-1]
