@@ -23,7 +23,7 @@ from held_out import (
 from plate_search import FOUR_PROTEOMES, best_hits, first_hits, judge, judge_thinned, plate_spectra
 from shared_data import ALBUMINS, COLLAGEN, PLATE, fasta, read_table
 
-from msensemble import Spectrum, identify
+from msensemble import Spectrum, identify, pick
 from msensemble.peptides.fasta import read_fasta
 
 Figure = tuple[str, float, str, float]  # what, measured, "≥" or "≤", target
@@ -152,6 +152,34 @@ def other_samples() -> Iterator[Figure]:
     yield what, 100 * is_collagen.mean(), "≤", round(share, 1)
 
 
+def other_instrument() -> Iterator[Figure]:
+    """A few peaks of each albumin spot, with a model that has seen only the plate."""
+    random, peaks = np.random.default_rng(0), pick(ALBUMINS / "spots")
+    truth = read_table(ALBUMINS / "labels.tsv").set_index("spectrum").protein
+    databases = [ALBUMINS / "standards.fasta", *fasta("e_coli", "yeast")]
+    choices = {**scorers(), OURS: {"model": plate_only_predictor()}}
+    columns = {}
+    for heading, size, power in ("14 at random", 14, 0), ("7, mostly tall", 7, 1):
+        lists = [
+            Spectrum(few.mz.to_numpy(), few.intensity.to_numpy(), f"{name} {draw}")
+            for name, spot in peaks.groupby("spectrum")
+            for draw in range(20)
+            for few in [spot.iloc[draw_rows(random, spot.intensity**power, size)]]
+        ]
+        columns[heading] = {}
+        for name, settings in choices.items():
+            hits = first_hits(identify(lists, databases, plate_background=False, **settings))
+            groups = (hits.protein + ";" + hits.group)[hits.identified]
+            n_right = sum(truth[spot.split()[0]] in group for spot, group in groups.items())
+            columns[heading][name] = 100 * n_right / len(lists)
+    show("Thinned albumin spots rightly identified, %", pd.DataFrame(columns), floatfmt=".1f")
+    yield from ()
+
+
+def draw_rows(random: np.random.Generator, weights: pd.Series, size: int) -> np.ndarray:
+    return random.choice(len(weights), size, replace=False, p=weights / weights.sum())
+
+
 def replicates() -> Iterator[Figure]:
     random, n_found = np.random.default_rng(0), []
     spots = [spot for spot in plate_spectra() if labels().labelled[spot.id]][::10]
@@ -183,7 +211,8 @@ def shuffled() -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    parts = {f.__name__: f for f in (plate, thinned, other_samples, replicates, absent, shuffled)}
+    everything = plate, thinned, other_samples, other_instrument, replicates, absent, shuffled
+    parts = {part.__name__: part for part in everything}
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"There is no part '{unknown.pop()}'. The parts are {', '.join(parts)}.")
     holds = {"≥": operator.ge, "≤": operator.le}

@@ -215,6 +215,22 @@ def test_replicates_of_one_spot_are_all_identified(random, fasta):
     assert found(identify(copies, fasta)) == [NAMES[:2]] * 20
 
 
+def test_the_faint_end_of_a_dilution_series_keeps_its_peaks(random, fasta):
+    mz = digest(NAMES[0], missed_cleavages=0)
+    faint = [Spectrum(np.append(noise(random, 15).mz, mz[5:7])) for _ in range(12)]
+    strong = [Spectrum(mz * random.normal(1, 8e-6, len(mz))) for _ in range(2)]
+    faint = [Spectrum(np.append(spectrum.mz, TRYPSIN)) for spectrum in faint]
+    for spots, is_masked in (faint, True), (strong + faint, False):
+        peaks = identify(spots, fasta).peaks
+        assert list(peaks.background[peaks.mz.isin(mz[5:7])]) == [is_masked] * 24
+
+
+def test_the_shortlist_keeps_a_protein_that_shows_only_unlikely_peptides(random, fasta):
+    forms = identify(spot(random, NAMES[0]), fasta).peptides
+    mz = forms.nsmallest(len(forms) // 2, "detectability").mz.sample(10, random_state=0)
+    assert found(identify(Spectrum(np.append(mz, noise(random, 8).mz)), fasta)) == [NAMES[:1]]
+
+
 def test_a_sample_made_of_known_contaminants_is_identified(random, fasta, monkeypatch):
     mz = digest(NAMES[0], missed_cleavages=0)
     monkeypatch.setattr("numpy.loadtxt", lambda *_, **__: (mz, np.full(len(mz), 0.05)))

@@ -14,11 +14,13 @@ from ..spectra.spectrum import PeakList
 from .calibration import Calibration, lever, relative_noise
 from .candidates import Candidates
 from .chance import chance_density, satellite_density
-from .index import ENVELOPE_STEP, LOG_ODDS_GRID, PeptideIndex
+from .index import ENVELOPE_STEP, LOG_ODDS_GRID, PeptideIndex, cautious_odds
 from .settings import Settings
 
 ABUNDANCES = np.array([0.15, 0.5, 1.5])  # factors on the odds, for fitting a candidate's line
-LOG_UNSEEN = -np.log1p(np.outer(np.exp(LOG_ODDS_GRID), ABUNDANCES)).astype(np.float32)
+LOG_UNSEEN = -np.log1p(np.outer(cautious_odds(np.exp(LOG_ODDS_GRID)), ABUNDANCES)).astype(
+    np.float32
+)
 # The first pass is sharpest for a protein with this many peaks, plus this share of the list.
 LEAST_OWN_PEAKS, OWN_PEAK_SHARE = 4.0, 0.1
 WINDOW = 4.0  # error scales either side of a peak
@@ -74,7 +76,7 @@ class Database:
         protein = protein.ravel()
         n_hits = np.bincount(owner, minlength=len(protein))
         error = 1e6 * (moved[owner // length, peak] - index.mz[form]) / mz[peak]
-        weight = index.odds[form] / (n_peaks * chance[peak])
+        weight = cautious_odds(index.odds[form]) / (n_peaks * chance[peak])
         ratio = weight * matching.error_density(error, spread[peak])
         none_seen = index.odds_tally[protein] @ LOG_UNSEEN
         seen = [np.bincount(owner, np.log1p(a * ratio), len(protein)) for a in ABUNDANCES]

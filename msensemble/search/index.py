@@ -90,10 +90,15 @@ def _tally(log_odds: Floats, protein: Ints, n_proteins: int) -> Floats:
     return tally.reshape(n_proteins, width).astype(np.float32)
 
 
+def cautious_odds(odds: Floats) -> Floats:
+    """For shortlisting, which must not lose a protein on an instrument unlike the model's."""
+    return ODDS_WITHOUT_MODEL * (odds / ODDS_WITHOUT_MODEL) ** 0.5
+
+
 def _shares(odds: Floats, protein: Ints) -> Floats:
     """They add up to less than 1, and much less for a protein with too few peptides to show."""
-    chance = odds / (1 + odds)
-    return (chance / (np.bincount(protein, chance) + 2)[protein]).astype(np.float32)
+    weight = cautious_odds(odds)
+    return (weight / (np.bincount(protein, weight) + 3)[protein]).astype(np.float32)
 
 
 def build_index(

@@ -21,7 +21,7 @@ from ..peptides.predictor import default_model
 from ..progress import Progress, silent
 from .index import PeptideIndex, build_index
 
-INDEX_FORMAT = 1
+INDEX_FORMAT = 2
 MOST_CACHED_BYTES = 8 << 30
 
 

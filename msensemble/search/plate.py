@@ -133,12 +133,15 @@ def _recurring_masses(
     needed = max(FEWEST_PROTEINS_WITH_BACKGROUND, LEAST_SHARE_WITH_BACKGROUND * len(spots))
     columns = []
     for number, (peaks, look) in enumerate(zip(spots, looks, strict=True)):
-        mz = np.delete(peaks.mz, look.peak if look.is_certain else [])
+        mz, calibration = peaks.mz, look.calibration
+        is_own = look.is_certain & np.isin(np.arange(len(mz)), look.peak)
         protein = look.protein if look.protein >= 0 else -1 - number
-        calibration = look.calibration
-        columns.append([calibration.correct(mz), calibration.spread(mz), np.full(len(mz), protein)])
+        about_spot = np.outer([protein, look.is_certain], np.ones(len(mz)))
+        columns.append([calibration.correct(mz), calibration.spread(mz), *about_spot, is_own])
     table = np.concatenate(columns, axis=1)
-    mz, spread, protein = table[:, np.argsort(table[0])]
+    table = table[:, np.argsort(table[0])]
+    explained = table[0, table[4] == 1]
+    mz, spread, protein, is_certain, _ = table[:, table[4] == 0]
 
     first, last = mz.searchsorted(mz * (1 + np.array([[-2e-6], [2e-6]]) * noise))
     # Long peak lists share masses by chance alone.
@@ -153,6 +156,10 @@ def _recurring_masses(
         if is_taken[members].any() or len(set(protein[members])) < needed:
             continue
         mass = np.average(mz[members], weights=spread[members] ** -2)
+        # In a dilution series, the faint spots' best proteins differ only because they are wrong.
+        n_explained = np.ptp(explained.searchsorted(mass * (1 + np.array([-2e-6, 2e-6]) * noise)))
+        if n_explained > len(set(protein[members][is_certain[members] == 1])):
+            continue
         is_taken[slice(*mz.searchsorted(mass * (1 + np.array([-1e-6, 1e-6]) * WINDOW * noise)))] = (
             True
         )

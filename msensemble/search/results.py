@@ -18,7 +18,7 @@ TABLES = ("proteins", "peptides", "spectra", "peaks")
 
 @dataclass(frozen=True)
 class Identification:
-    """The result of `identify`. docs/identification.md lists the columns."""
+    """The result of `identify`. docs/results.md lists the columns."""
 
     proteins: pd.DataFrame
     peptides: pd.DataFrame
