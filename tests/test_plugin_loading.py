@@ -111,6 +111,7 @@ def test_an_installed_plugin_or_one_component_can_be_switched_off(run, install):
         line.split()[0] for line in run("plugins", "--no-plugin", "mowse")[1].splitlines() if line
     ]
     assert ("poisson" in listed, "mowse" in listed) == (True, False)
+    assert "features switched off" in run("predict", "AAK", "--no-plugin", "features")[2]
     assert "did you mean 'mowse'" in run("plugins", "--no-plugin", "mouse")[2]
 
 
@@ -154,6 +155,16 @@ def test_a_fault_is_one_line_that_names_the_plugin(run, plugin, search, old, new
     assert (status, errors.count("\n")) == (1, 1)
     assert "mine.py" in errors
     assert words in errors
+
+
+def test_a_fault_in_an_optional_method_is_named_too(plugin):
+    source = SCORER.replace("    @hookimpl", "        def extra(self): return {}[0]\n    @hookimpl")
+    with use_plugins(plugin(source)):
+        scorer = plugin_registry().create("scorer", "count", weight=2)
+    assert (scorer.weight, hasattr(scorer, "absent")) == (2, False)
+    with pytest.raises(InputError, match=r"of plugin mine\.py raised KeyError") as caught:
+        scorer.extra()
+    assert isinstance(caught.value.__cause__, KeyError)
 
 
 def test_a_model_keeps_the_options_of_its_plugin(model, tmp_path):
