@@ -44,7 +44,7 @@ def restore_zeros(mz: Floats, intensity: Floats) -> tuple[Floats, Floats]:
     usual = np.interp(np.arange(len(steps)), _centres(blocks), np.quantile(blocks, 0.2, axis=1))
     counts = np.rint(steps / np.maximum(usual, 1e-9)).clip(1, 30).astype(int)
     places = np.concatenate([[0], np.cumsum(counts)])
-    filled = np.full(places[-1] + 1, min(intensity.min(), 0))
+    filled = np.full(places[-1] + 1, min(intensity.min(), 0.0))
     filled[places] = intensity
     # A long gap is shortened in its middle, so that the flanks of peaks keep their spacing.
     gap = np.repeat(np.arange(len(steps)), counts)

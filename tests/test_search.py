@@ -115,8 +115,10 @@ def test_heights_that_contradict_the_model_still_identify(random, fasta):
 )
 def test_other_enzymes_and_modifications(random, fasta, rules):
     peaks = Spectrum(random.choice(digest(NAMES[0], **rules), 14, replace=False) * (1 + 90e-6))
-    assert found(identify(peaks, fasta, **rules)) == [NAMES[:1]]
-    assert found(identify(peaks, fasta)) == [[]]
+    right, tryptic = identify(peaks, fasta, **rules), identify(peaks, fasta)
+    assert found(right) == [NAMES[:1]]
+    # Some Lys-C peptides are tryptic too.
+    assert right.proteins.expect.min() < 1e-3 * tryptic.proteins.expect.min()
 
 
 def test_a_variable_modification_is_reported_on_its_peptide(fasta):
