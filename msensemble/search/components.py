@@ -17,7 +17,7 @@ from .statistics import DECOY_SHIFTS, ChanceScores
 N_RANKS = 5
 FEWEST_PEAKS = 3
 # A few decoys settle most hits. Only those with an expect value in this range get them all.
-FIRST_DECOYS, DOUBTFUL = 4, (1e-6, 0.35)
+FIRST_DECOYS, DOUBTFUL = 4, (3e-5, 0.35)
 NO_HIT_EXPECT = 100.0
 
 

@@ -33,6 +33,7 @@ class ChanceScores:
     threshold: float
     rate: float  # chance hits above the threshold, in one search
     scale: float
+    weight: int  # how many scores the scale rests on
 
     @classmethod
     def fit(cls, scores: Floats, n_decoys: int) -> Self:
@@ -40,13 +41,16 @@ class ChanceScores:
         tail = scores[-max(int(TAIL_SCORES_PER_DECOY * n_decoys), FEWEST_TAIL_SCORES) - 1 :]
         threshold = float(tail[0]) if len(tail) else 0.0
         excess = tail[1:] - threshold
-        scale = (excess.sum() + PRIOR_WEIGHT) / (len(excess) + PRIOR_WEIGHT)
-        return cls(scores, n_decoys, threshold, (len(excess) + 1) / n_decoys, float(scale))
+        weight = len(excess) + PRIOR_WEIGHT
+        scale = float(excess.sum() + PRIOR_WEIGHT) / weight
+        return cls(scores, n_decoys, threshold, (len(excess) + 1) / n_decoys, scale, weight)
 
     def expect(self, scores: Floats) -> Floats:
         """How many unrelated proteins score as high in one search."""
         counted = (len(self.scores) - self.scores.searchsorted(scores)) / self.n_decoys
-        fitted = self.rate * np.exp(-np.maximum(scores - self.threshold, 0) / self.scale)
+        # The exponential tail, averaged over the scales that the decoys leave possible.
+        excess = np.maximum(scores - self.threshold, 0) / self.scale
+        fitted = self.rate * (1 + excess / self.weight) ** -self.weight
         return np.where(scores > self.threshold, fitted, np.maximum(counted, self.rate))
 
 
