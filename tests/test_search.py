@@ -194,6 +194,12 @@ def test_calibrant_lists_as_people_keep_them(tmp_path, text):
         assert calibrant_masses(text) == [1296.685, 2465.198]
 
 
+def test_a_salt_of_a_contaminant_is_masked_only_beside_it(fasta):
+    salts = np.array([842.5094 + 21.9819, 2211.1040 + 37.9559, 1296.6848 + 21.9819])
+    peaks = identify(Spectrum(np.append(TRYPSIN, salts)), fasta).peaks
+    assert peaks.mz[~peaks.background].tolist() == [salts[2]]
+
+
 def test_peaks_that_recur_with_different_proteins_are_background(random, fasta):
     shared = digest(NAMES[-1], missed_cleavages=0)[:6]
     spots = [Spectrum(np.append(digest(n, missed_cleavages=0), shared)) for n in NAMES[:10]]

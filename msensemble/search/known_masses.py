@@ -17,6 +17,7 @@ from ..files import naming, read_text
 AVERAGE_PER_MONOISOTOPIC = 1.00062
 MATRIX_DRIFT = 50.0  # ppm that matrix clusters lie off the line of the peptides
 USER_CALIBRANT_ODDS = 10.0
+SALT_SHIFTS = (21.98194, 37.95588)  # sodium or potassium in place of a proton
 # Three digits and a fraction tell a mass from the numbers in a name, such as "ACTH 18-39".
 _MASS = re.compile(r"(?<![\w.])\d{3,5}(?:\.\d+|,\d++(?!\.))")
 
@@ -37,6 +38,14 @@ class KnownMasses:
         closest = nearest(self.mz, mz)
         reach = ppm + MATRIX_DRIFT * (self.odds[closest] == 0)
         return np.abs(self.mz[closest] - mz) < 1e-6 * reach * mz
+
+    def explain(self, mz: Floats, ppm: Floats) -> Bools:
+        """The peaks that are known, or are a salt of a known peptide that is there too."""
+        is_peptide = self.odds > 0
+        peptides = KnownMasses(self.mz[is_peptide], self.odds[is_peptide])
+        present = peptides.mz[nearest(peptides.mz, mz[peptides.near(mz, ppm)])]
+        salts = np.add.outer(present, SALT_SHIFTS).ravel()
+        return self.plus(salts, np.ones(len(salts))).near(mz, ppm)
 
 
 def known_masses(

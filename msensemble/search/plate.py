@@ -48,7 +48,7 @@ def prepare_spots(
     spots: Sequence[PeakList], database: Database, settings: Settings, progress: Progress
 ) -> list[PreparedSpot]:
     average = settings.average_masses
-    known = known_masses(settings.calibrants, settings.contaminants, average)
+    known = listed = known_masses(settings.calibrants, settings.contaminants, average)
     stated_noise = settings.tolerance / SCALES_PER_TOLERANCE
     start = uncalibrated(stated_noise or FIRST_NOISE[average], average)
 
@@ -77,7 +77,8 @@ def prepare_spots(
         )
         best = look.calibration if look.is_certain else calibration
         reach = SCALES_PER_TOLERANCE * np.minimum(best.spread(peaks.mz), 1.5 * best.noise)
-        is_background = known.near(best.correct(peaks.mz), reach)
+        corrected = best.correct(peaks.mz)
+        is_background = known.near(corrected, reach) | listed.explain(corrected, reach)
         if look.is_certain:  # the sample may really be a keratin
             is_background[look.peak] = False
         prepared.append(PreparedSpot(calibration, is_background))
