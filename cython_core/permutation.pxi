@@ -1,11 +1,20 @@
+cdef inline lanes weighted_loss(
+    Mixture mixture, bint soft, const float *y, float square_weight
+) noexcept nogil:
+    cdef lanes output = mixed_output(mixture, soft)
+    return mul(output, sub(mul(splat(square_weight), output), add(load(y), load(y))))
+
+
 def permutation_losses(
     Members members, const float[:, ::1] columns, const float[::1] y,
     const uint8_t[:, :] judged, const double[:, ::1] shifts, bint of_slopes,
+    float square_weight,
 ):
     """How much each member's mean squared error on its `judged` rows grows with a dim shuffled.
 
     The rows are in random order, so rotating them by a share shifts[member, repeat] shuffles
     them. With `of_slopes` the nodes' slopes are rotated instead. Returns (members, dims).
+    Of the error y^2 - 2 y f + f^2, the last term is weighted by `square_weight`.
     """
     cdef Py_ssize_t n_rows = y.shape[0], most_nodes = members.levels.shape[1]
     cdef Py_ssize_t n_repeats = shifts.shape[1], stride = members.subspaces.shape[1]
@@ -20,7 +29,7 @@ def permutation_losses(
     cdef Py_ssize_t m, n, row, k, vector, at, node, repeat, shift
     cdef Member member
     cdef Mixture mixture
-    cdef lanes distance, output, offset, error, before, change, own, moved
+    cdef lanes distance, output, offset, loss, before, change, own, moved
     cdef bint soft
 
     with nogil:
@@ -50,8 +59,7 @@ def permutation_losses(
                     store(&nodes[2 * node, 0], distance)
                     store(&nodes[2 * node + 1, 0], output)
                     mixture = with_node(mixture, distance, output, member.softness, soft)
-                error = sub(load(&targets[0, at]), mixed_output(mixture, soft))
-                before = mul(error, error)
+                before = weighted_loss(mixture, soft, &targets[0, at], square_weight)
 
                 # Only one dim changes, so each node's distance and output need only an update.
                 for k in range(member.n_dims):
@@ -80,8 +88,8 @@ def permutation_losses(
                                     output, moved, splat(member.slopes[node * stride + k])
                                 )
                             mixture = with_node(mixture, distance, output, member.softness, soft)
-                        error = sub(load(&targets[0, at]), mixed_output(mixture, soft))
-                        change = add(change, sub(mul(error, error), before))
+                        loss = weighted_loss(mixture, soft, &targets[0, at], square_weight)
+                        change = add(change, sub(loss, before))
                     store(&sums[k, at % GROUP], add_product(
                         load(&sums[k, at % GROUP]), change, load(&targets[1, at])
                     ))

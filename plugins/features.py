@@ -146,8 +146,9 @@ class CompositionFeatures(TabulatedFeatures):
     """Composition, termini, charge, retention, cleavage context and modifications."""
 
     scales = (
-        *("WILM950102", "KYTJ820101", "MEEJ800102", "GUOD860101", "PARJ860101"),  # retention
-        *("CHOP780201", "CHOP780202"),  # helix and sheet
+        *("retention (WILM950102)", "retention (MEEJ800102)", "retention (GUOD860101)"),
+        *("hydropathy (KYTJ820101)", "hydrophilicity (PARJ860101)"),
+        *("helix (CHOP780201)", "sheet (CHOP780202)"),
     )
     pairs = ("N G", "D GP", "KR P", "DE DE", "FILVWY FILVWY", "AFILVWY P")
     n_positions = 3
@@ -155,7 +156,7 @@ class CompositionFeatures(TabulatedFeatures):
     def bond_columns(self) -> dict[str, Floats]:
         any_bond, before_cut = bonds(".-", "."), AMINO_ACIDS.replace("P", "")
         mass = any_bond * letter_table(residue_masses())
-        scales = dict(zip(self.scales, scale_table(self.scales).T, strict=True))
+        scales = {name: scale_table([name.strip(")").split("(")[1]])[:, 0] for name in self.scales}
         return {
             "unoxidised M": bonds(".-", "M"),
             "oxidised M": 0 * any_bond,
@@ -181,15 +182,15 @@ class CompositionFeatures(TabulatedFeatures):
             "starts hydrophobic": bonds("-", "FILMVWY"),
             **{letter: bonds(".-", letter) for letter in AMINO_ACIDS.replace("M", "")},
             **{pair.replace(" ", " before "): bonds(*pair.split()) for pair in self.pairs},
-            **{code: any_bond * scale for code, scale in scales.items()},
-            **{f"mean {code}": any_bond * scale for code, scale in scales.items()},
+            **{name: any_bond * scale for name, scale in scales.items()},
+            **{f"mean {name}": any_bond * scale for name, scale in scales.items()},
         }
 
     def tabulate(self) -> State:
         columns = self.bond_columns()
         at = {name: number for number, name in enumerate(columns)}
         steps = [
-            *(("divide", at[f"mean {code}"], at["log length"], 0) for code in self.scales),
+            *(("divide", at[f"mean {name}"], at["log length"], 0) for name in self.scales),
             ("divide", at["mass for each charge"], at["basic"], 1),
             ("log", at["log length"], 1, 0),
             ("log", at["GB500"], GAS_CONSTANT_TIMES_500_K, ARGININE_BASICITY),

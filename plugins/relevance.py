@@ -63,12 +63,18 @@ class OutOfBagRelevance:
 
     n_repeats: int = 5
     random_state: int = 0
+    # 1 is the thesis's measure, and None is 1 − λ. Shuffling changes a member's f² only by
+    # chance, and negative correlation makes f so large that this drowns the weaker features.
+    square_weight: float | None = None
     of_slopes = False
 
     def model_relevance(self, diagnostics: MemberDiagnostics) -> Floats:
         if self.n_repeats < 1:
             raise InputError(f"n_repeats must be at least 1, not {self.n_repeats}")
-        return diagnostics.permutation_losses(self.n_repeats, self.random_state, self.of_slopes)
+        weight = 1 - diagnostics.strength if self.square_weight is None else self.square_weight
+        return diagnostics.permutation_losses(
+            self.n_repeats, self.random_state, self.of_slopes, weight
+        )
 
     def relevance(self, X: Floats, y: Floats) -> Floats:
         model = msensemble.LerrancoRegressor(
@@ -77,9 +83,11 @@ class OutOfBagRelevance:
         return np.maximum(self.model_relevance(model.fit(X, y).diagnostics(X, y, training=True)), 0)
 
 
+@dataclass(frozen=True)
 class LinearMapRelevance(OutOfBagRelevance):
     """After training: the rise in out-of-bag error when a feature's slopes change nodes."""
 
+    square_weight: float | None = 1.0
     of_slopes = True
 
 

@@ -69,5 +69,11 @@ def solve_members(
     freedom_cost: float,
 ) -> tuple[Ints, Floats, Floats, Floats, Floats]: ...
 def permutation_losses(
-    members: Members, columns: Floats, y: Floats, judged: Ints, shifts: Floats, of_slopes: bool
+    members: Members,
+    columns: Floats,
+    y: Floats,
+    judged: Ints,
+    shifts: Floats,
+    of_slopes: bool,
+    square_weight: float,
 ) -> Floats: ...

@@ -10,6 +10,7 @@ import typer
 from ..errors import InputError
 from .combine import combine
 from .evaluate import evaluate
+from .explain import explain
 from .identify import identify
 from .index import index
 from .pick import pick
@@ -31,6 +32,7 @@ for command in (
     predict,
     train,
     evaluate,
+    explain,
     quantify,
     index,
     combine,

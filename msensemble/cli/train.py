@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .common import Threads, say
+from .common import Threads, progress_bar, say
 from .training_options import (
     ByOccurrence,
     DetectabilityLearner,
@@ -51,7 +51,7 @@ def train(
     start = read_model(start_from) if start_from else None
     table = read_and_report(tables)
     refuse_overwriting([output], [*table.inputs, *([model_path(start_from)] if start_from else [])])
-    training = Training(TrainingSet.from_table(table), options, start, threads or -1)
+    training = Training(TrainingSet.from_table(table), options, start, threads or -1, progress_bar)
     write_parts(output, training.model().to_parts())
     _print_accuracy(training)
     say(f"Wrote {output}")

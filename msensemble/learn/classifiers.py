@@ -47,7 +47,7 @@ class MLSIMEnsembleClassifier(ClassifierMixin, BaseEstimator):
         node_shares_: Shape (maps, nodes, classes): each class's share of the rows that a node won.
     """
 
-    _rule = "mlsim"
+    is_ring = True
 
     def __init__(
         self,
@@ -94,7 +94,7 @@ class MLSIMEnsembleClassifier(ClassifierMixin, BaseEstimator):
         subspaces = np.tile(np.arange(rows.shape[1], dtype=np.int32), (self.n_estimators, 1))
         prototypes = self._train(MemberData(scaling.rows(rows), subspaces, rates, random))
         self.prototypes_ = prototypes * scaling.feature_scale + scaling.feature_mean
-        if self._rule == "mlsim":  # the nearest of unit vectors is the one at the smallest angle
+        if self.is_ring:  # the nearest of unit vectors is the one at the smallest angle
             prototypes /= np.linalg.norm(prototypes, axis=2, keepdims=True) + np.float32(1e-20)
 
         levels = np.zeros(prototypes.shape[:2], np.float32)
@@ -130,7 +130,7 @@ class MLSIMEnsembleClassifier(ClassifierMixin, BaseEstimator):
     def _train(self, data: MemberData) -> Floats:
         nodes = np.arange(self.n_nodes)
         steps = np.abs(nodes[:, None] - nodes)
-        if self._rule == "mlsim":
+        if self.is_ring:
             steps = np.minimum(steps, self.n_nodes - steps)
         sigmas = decay(max(np.sqrt(self.n_nodes / 8), LAST_SIGMA), LAST_SIGMA, self.n_epochs)
         schedule = decay(*STEP_SIZE, self.n_epochs), 2 * sigmas**2
@@ -140,13 +140,13 @@ class MLSIMEnsembleClassifier(ClassifierMixin, BaseEstimator):
             first = np.broadcast_to(start, (len(own.rates), *start.shape[-2:]))
             codebooks = Codebooks(first, steps)
             return train_prototypes(
-                self._rule, own, codebooks, *schedule, exponent=self.p
+                "mlsim" if self.is_ring else "som", own, codebooks, *schedule, exponent=self.p
             ).prototypes
 
         if self.start == "random":
             return train(slice(None), data.random_rows(self.n_nodes))
         # The ring passes through both ends of each axis; an open chain covers half of it.
-        angles = nodes * (2 if self._rule == "mlsim" else 1) * np.pi / self.n_nodes
+        angles = nodes * (2 if self.is_ring else 1) * np.pi / self.n_nodes
         trained = [np.column_stack([np.cos(angles), np.sin(angles)]) @ _bagged_axes(data)]
         if self.start == "pca":
             return train(slice(None), trained[0])
@@ -203,4 +203,4 @@ class MLSIMClassifier(MLSIMEnsembleClassifier):
 class SOMEnsembleClassifier(MLSIMEnsembleClassifier):
     """The paper's point of comparison: open chains trained by Kohonen's rule. `p` is not used."""
 
-    _rule = "som"
+    is_ring = False

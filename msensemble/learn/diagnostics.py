@@ -20,6 +20,7 @@ class MemberDiagnostics:
     X: Floats
     y: Floats
     in_bag: Bools | None = None  # (members, rows), if these are the training rows
+    strength: float = 0.0  # the λ that it was trained with
 
     def __post_init__(self) -> None:
         if np.shape(self.y) != (len(self.X),) or (
@@ -85,10 +86,13 @@ class MemberDiagnostics:
         means = np.average(self.outputs[:, judged], axis=0, weights=weights[:, judged])
         return float(np.mean((means - self.y[judged]) ** 2))
 
-    def permutation_losses(self, n_repeats: int, seed: int, of_slopes: bool = False) -> Floats:
+    def permutation_losses(
+        self, n_repeats: int, seed: int, of_slopes: bool, square_weight: float
+    ) -> Floats:
         """For each feature, the members' mean rise in error when it, or its slopes, are shuffled.
 
-        A member is judged on its out-of-bag rows, or on all if there are no bags.
+        A member is judged on its out-of-bag rows, or on all if there are no bags. In its error
+        y² − 2·y·f + f², the last term is weighted by `square_weight`.
         """
         scaling, members = self.ensemble.scaling, self.ensemble.members
         random = np.random.default_rng(seed)
@@ -101,6 +105,7 @@ class MemberDiagnostics:
             np.broadcast_to(judged, (len(members), len(order))).view(np.uint8),
             random.random((len(members), n_repeats)),
             of_slopes,
+            square_weight,
         )
         sums = np.bincount(members.subspaces.ravel(), losses.ravel(), self.X.shape[1])
         return sums * scaling.target_scale**2 / len(members)

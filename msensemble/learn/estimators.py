@@ -194,7 +194,9 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         """`training` says that these are the rows last fitted, so that their bags are known."""
         check_is_fitted(self)
         bags = self.in_bag_ if training else None
-        return MemberDiagnostics(self.ensemble_, self._rows(X), np.asarray(y, float), bags)
+        return MemberDiagnostics(
+            self.ensemble_, self._rows(X), np.asarray(y, float), bags, self.ncl_strength_
+        )
 
     def feature_relevance(
         self, X: ArrayLike, y: ArrayLike, estimator: object = "oob", *, training: bool = True
@@ -303,7 +305,7 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         self.in_bag_ = data.rates > 0 if self._online("bootstrap") else None
         choice = self._online("aggregation")
         weights = resolve("aggregation rule", choice).member_weights(
-            MemberDiagnostics(unweighted, X, y, self.in_bag_)
+            MemberDiagnostics(unweighted, X, y, self.in_bag_, self.ncl_strength_)
         )
         weights = shares(weights, len(data.rates), f"the weights of the rule {choice!r}")
         self.ensemble_ = MapEnsemble(scaling, unweighted.members.weighted(weights))

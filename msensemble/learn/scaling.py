@@ -8,7 +8,8 @@ import numpy as np
 from .._core import maps
 from ..arrays import Floats, as_rows
 
-N_KNOTS = 9
+KNOT_QUANTILES = np.array([0, 0.02, 0.15, 0.32, 0.5, 0.68, 0.85, 0.98, 1])
+FARTHEST = 6.0  # standard deviations
 RANK_SHARE = 0.5
 MOST_ROWS_RANKED = 8192
 
@@ -39,18 +40,20 @@ class Scaling:
     @classmethod
     def robust(cls, X: Floats, y: Floats) -> Self:
         """Blends each feature with its rank, so that a long tail does not crowd out the rest."""
-        mean, scale = mean_and_scale(X)
-        sample = X[:: -(-len(X) // MOST_ROWS_RANKED)].T.copy()
+        sample = X[:: -(-len(X) // MOST_ROWS_RANKED)].T.astype(float, "C")
         sample.sort(axis=1)
-        knots = sample[:, np.linspace(0, sample.shape[1] - 1, N_KNOTS).round().astype(int)]
+        knots = sample[:, np.round(KNOT_QUANTILES * (sample.shape[1] - 1)).astype(int)]
         knots[:, 0], knots[:, -1] = X.min(axis=0), X.max(axis=0)
+        # Wild values set no scale, unless nothing else varies.
+        inner = np.where(knots[:, [1]] < knots[:, [-2]], knots[:, [1, -2]], knots[:, [0, -1]])
+        mean, scale = mean_and_scale(sample.clip(inner[:, :1], inner[:, 1:]).T)
         values = np.empty(knots.shape)
         for feature, (column, at) in enumerate(zip(sample, knots, strict=True)):
             ranks = column.searchsorted(at) + column.searchsorted(at, "right")
             centre, spread = mean_and_scale(np.interp(column, at, ranks))
             values[feature] = (ranks - centre) / spread
-        knots = (knots - mean[:, None]) / scale[:, None]
-        values = RANK_SHARE * values + (1 - RANK_SHARE) * knots
+        knots = np.clip((knots - mean[:, None]) / scale[:, None], -1e12, 1e12)
+        values = np.clip(RANK_SHARE * values + (1 - RANK_SHARE) * knots, -FARTHEST, FARTHEST)
         knots, values = knots.astype(np.float32, "C"), values.astype(np.float32, "C")
         return cls(mean, scale, knots, values, *mean_and_scale(y[:, None]))
 

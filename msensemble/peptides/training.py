@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
 from ..hookspecs import Learner
+from ..progress import Progress, silent
 from ..registry import parse_choice, resolve
 from ..threads import thread_map
 from .experience import ERROR_QUANTILES, Experience, checksums
@@ -43,6 +44,7 @@ class Training:
         options: TrainingOptions,
         start: PeptideModel | None = None,
         n_jobs: int | None = None,
+        progress: Progress = silent,
     ) -> None:
         if start and options.features not in (None, start.notes["features"]):
             raise InputError(f"the starting model fixes the features: {start.notes['features']}")
@@ -50,6 +52,7 @@ class Training:
         self.learner = options.learner or DEFAULT_LEARNER
         self.detector = options.detectability_learner or self.learner
         self.data, self.options, self.start, self.n_jobs = data, options, start, n_jobs
+        self.progress = progress
         self.extractor = start.extractor if start else resolve("feature extractor", self.features)
         for choice in (self.learner, self.detector):
             resolve("learner", choice)
@@ -68,7 +71,7 @@ class Training:
 
     def fit_intensity(self, rows: Bools) -> tuple[Learner, float]:
         """A learner for what the starting model leaves, and that model's weight."""
-        forms, y, weights = self._targets(rows)
+        forms, y, weights = self.targets(rows)
         prior = self.prior[forms] - self.prior[forms].mean()
         pull = PRIOR_ROWS * prior.var()
         prior_weight = max(0.0, float((prior @ y + pull) / (prior @ prior + pull + 1e-12)))
@@ -91,7 +94,7 @@ class Training:
         """Every row's value, from a function that predicts one fold."""
         folds, result = self.data.folds(), np.empty(len(self.data))
         for fold, values in zip(
-            folds, self._run([partial(predict, f) for f in folds]), strict=True
+            folds, self._run([partial(predict, f) for f in folds], "Cross-validating"), strict=True
         ):
             result[fold] = values
         return result
@@ -123,7 +126,7 @@ class Training:
         everything, start = np.ones(len(self.data), bool), self.start
         jobs: list[Callable[[], Any]] = [partial(self.fit_intensity, everything)]
         jobs += [partial(self._fit_detector, everything)] * int(self.has_detector)
-        (learner, prior_weight), *detector = self._run(jobs)
+        (learner, prior_weight), *detector = self._run(jobs, "Training")
 
         learners, heads = (list(start.learners), dict(start.heads)) if start else ([], {})
         prior = heads.get("intensity", Head({}))
@@ -146,12 +149,13 @@ class Training:
         notes |= {name: value for name, value in self.accuracy().items() if np.isfinite(value)}
         return PeptideModel(self.extractor, learners, heads, self._experience(), notes)
 
-    def _run(self, jobs: list[Callable[[], Any]]) -> list[Any]:
+    def _run(self, jobs: list[Callable[[], Any]], step: str) -> list[Any]:
         # How BLAS rounds depends on its number of threads, and a model must not.
         with threadpool_limits(1):
-            return list(thread_map(lambda job: job(), jobs, self.n_jobs))
+            results = thread_map(lambda job: job(), jobs, self.n_jobs)
+            return list(self.progress(results, len(jobs), step))
 
-    def _targets(self, rows: Bools) -> tuple[Ints, Floats, Floats | None]:
+    def targets(self, rows: Bools) -> tuple[Ints, Floats, Floats | None]:
         """The forms to learn from, their targets and their weights."""
         table = self.data.measurements[rows[self.data.measurements.form]]
         if self.options.levels == "joint":
@@ -189,15 +193,15 @@ class Training:
     def _censoring(self) -> tuple[float, float]:
         """The detector's weight in the intensity, and its mean on measured peptides.
 
-        Unseen peptides are faint ones, which the error on measured peptides cannot show. So the
-        weight is the largest that does not raise that error: twice the best.
+        Unseen peptides are faint ones, which r on measured peptides cannot show. So the weight is
+        about the largest that does not lower that r: twice the best.
         """
         if not self.has_detector or self.options.unseen != "censored":
             return 0.0, 0.0
         measured = self.data.is_measured
-        errors = (self.data.log_intensity - self._held_out_plain)[measured]
-        seen = self._held_out_seen[measured]
-        best = np.mean((seen - seen.mean()) * errors) / (seen.var() + 1e-4)
+        plain, seen = self._held_out_plain[measured], self._held_out_seen[measured]
+        line = Ridge(1.0).fit(np.column_stack([plain, seen]), self.data.log_intensity[measured])
+        best = line.coef_[1] / max(line.coef_[0], 0.5)
         return max(0.0, 2 * float(best)), float(seen.mean())
 
     def _log_odds_line(self) -> tuple[float, float]:

@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .common import Model, Threads, say, text_output
+from .training_options import read_and_report
+
+
+def explain(
+    output: Annotated[Path, typer.Option("--output", "-o", help="A folder.", metavar="DIR")],
+    tables: Annotated[
+        list[Path] | None, typer.Argument(help="Measured intensities, for more figures.")
+    ] = None,
+    model: Model = None,
+    threads: Threads = None,
+) -> None:
+    """Draw what a model responds to, its prototypes, and how it fits a table."""
+    from ..files import replacing
+    from ..peptides.predictor import DEFAULT_MODEL, read_model
+    from ..peptides.training_set import TrainingSet
+    from ..report.explanation import Explanation
+    from ..report.tables import write_table
+
+    explained = read_model(model or DEFAULT_MODEL)
+    table = read_and_report(tables) if tables else None
+    with text_output(output / "relevance.tsv", table.inputs if table else ()) as stream:
+        data = TrainingSet.from_table(table) if table else None
+        explanation = Explanation(explained, data, threads or -1)
+        write_table(explanation.relevance.sort_values("model", ascending=False), stream)
+        figures = dict(explanation.figures())
+    for name, figure in figures.items():
+        with replacing(output / f"{name}.png") as scratch:
+            figure.savefig(scratch, dpi=130)
+    say(f"Wrote relevance.tsv and {len(figures)} figures to {output}")
