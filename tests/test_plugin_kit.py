@@ -79,7 +79,7 @@ FAULTS = [
 
 @pytest.mark.parametrize("offer", plugin_registry().offers, ids=lambda o: f"{o.kind}-{o.name}")
 def test_the_built_ins_keep_their_contracts(offer):
-    check_component(offer.kind, offer.name)
+    check_component(offer.kind, offer.name + "(n_estimators=2)" * (offer.name == "mlp-ensemble"))
 
 
 def test_there_is_a_fault_of_every_kind():

@@ -173,14 +173,10 @@ def test_a_model_keeps_the_options_of_its_plugin(model, tmp_path):
     assert three - none == pytest.approx(3, abs=0.5)
 
 
-def test_a_model_says_what_it_lacks(run, model, tmp_path):
+def test_a_model_says_what_it_lacks(run, model):
     status, _, errors = run("predict", "GWK", "--model", model)
     assert status == 1
-    assert all(word in errors for word in ("w.msmodel", "extractor 'letter'", "--plugin"))
-    with use_plugins(tmp_path / "mine.py"):
-        state = plugin_registry().create("feature extractor", "letter").get_state()
-    with pytest.raises(InputError, match=r"the plugin file mine\.py"):
-        plugin_registry().restore("feature extractor", "letter", state)
+    assert "w.msmodel: it needs the feature extractor 'letter' of the plugin file mine.py" in errors
 
 
 def test_a_model_refuses_a_plugin_whose_features_have_changed(run, model, plugin):

@@ -81,6 +81,6 @@ def test_dask_equals_one_process(example, example_result, tmp_path):
     script = example.parent / "model_search.py"
     spread = pd.read_csv(io.StringIO(python(script, tmp_path, cwd=tmp_path)), sep="\t")
     alone = runpy.run_path(str(script))["search"](tmp_path, "heur")
-    assert spread.mse.nunique() == 12
+    assert spread.mse.nunique() == 4
     assert spread.mse.tolist() == pytest.approx(alone.mse.tolist(), rel=1e-12)
     assert spread.grid.tolist() == alone.grid.map(str).tolist()

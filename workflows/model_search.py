@@ -12,7 +12,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from msensemble import InputError, LerrancoRegressor, plugin_registry
 from msensemble.peptides.training_set import TrainingSet
 
-GRID = {"grid": [(1, 2), (2, 5)], "max_features": [0.25, 0.5], "ncl_strength": [0.0, 0.5, 0.9]}
+GRID = {"grid": [(1, 2), (2, 5)], "ncl_strength": [0.0, 0.9]}
 
 
 def search(table: Path, features: str) -> pd.DataFrame:
