@@ -12,11 +12,11 @@ SCALAR_KERNELS = ["envelopes", "matching", "sequences"]
 # maps.pyx is compiled once for each instruction set; _core/maps.py chooses at run time.
 INSTRUCTION_SETS = {"portable": {"msvc": [], "unix": []}}
 if sysconfig.get_platform().endswith(("x86_64", "amd64")):
-    INSTRUCTION_SETS["avx2"] = {"msvc": ["/arch:AVX2"], "unix": ["-mavx2"]}
-    INSTRUCTION_SETS["avx512"] = {"msvc": ["/arch:AVX512"], "unix": ["-mavx512f"]}
+    INSTRUCTION_SETS["avx2"] = {"msvc": ["/arch:AVX2"], "unix": ["-mavx2", "-mfma"]}
+    INSTRUCTION_SETS["avx512"] = {"msvc": ["/arch:AVX512"], "unix": ["-mavx512f", "-mfma"]}
 
-# No fused multiply-add, so that every instruction set rounds alike and gives the same model.
-COMMON_FLAGS = {"msvc": ["/O2", "/fp:precise"], "unix": ["-O3", "-g0", "-ffp-contract=off"]}
+# Multiply-adds are fused only where the source says so; else compilers would round differently.
+COMMON_FLAGS = {"msvc": ["/O2", "/fp:precise"], "unix": ["-O3", "-g0", "-ffp-contract=off", "-fno-wrapv", "-funroll-loops"]}
 
 DIRECTIVES = {
     "language_level": 3,

@@ -19,11 +19,11 @@ cdef inline Mixture no_nodes(bint soft) noexcept nogil:
 
 
 cdef inline Mixture with_node(
-    Mixture mixture, lanes distance, lanes output, float softness, bint soft
+    Mixture mixture, lanes distance, lanes output, lanes softness, bint soft
 ) noexcept nogil:
     cdef lanes share
     if soft:
-        share = gate(distance, splat(softness))
+        share = gate(distance, softness)
         mixture.value = add_product(mixture.value, share, output)
         mixture.norm = add(mixture.norm, share)
     else:
@@ -57,7 +57,7 @@ cdef inline void strip_outputs(
 ) noexcept nogil:
     cdef Mixture[STRIPS] mixture
     cdef lanes[STRIPS] distance, output
-    cdef lanes centre, slope, offset
+    cdef lanes centre, slope, offset, softness = splat(member.softness)
     cdef Py_ssize_t node, k, s
     cdef const float *x
     for s in range(n_strips):
@@ -75,7 +75,7 @@ cdef inline void strip_outputs(
                 distance[s] = add_product(distance[s], offset, offset)
                 output[s] = add_product(output[s], slope, offset)
         for s in range(n_strips):
-            mixture[s] = with_node(mixture[s], distance[s], output[s], member.softness, soft)
+            mixture[s] = with_node(mixture[s], distance[s], output[s], softness, soft)
     for s in range(n_strips):
         outputs[s] = mixed_output(mixture[s], soft)
 

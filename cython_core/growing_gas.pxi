@@ -1,8 +1,5 @@
 # Fritzke's growing neural gas. Each member has a graph of its own, so this part is scalar.
 
-cdef float FAR = 1e15  # where a node waits while it is not in the graph; it never wins
-
-
 cdef class Graphs:
     cdef float[:, :, ::1] prototypes  # in blocks, shared with the training loop
     cdef int32_t[:, :, ::1] ages  # (member, node, node): 0 for no edge, else the age plus 1
@@ -22,13 +19,23 @@ cdef class Graphs:
         ages = np.zeros((n_members, n_nodes, n_nodes), np.int32)
         ages[:, 0, 1] = ages[:, 1, 0] = 1
         self.ages = ages
-        np.asarray(prototypes)[:, 2 * n_dims:] = FAR
+        for member in range(n_members):
+            for node in range(2, n_nodes):
+                send_away(self, member, node)
 
 
 cdef inline float *coordinate(
     Graphs graphs, Py_ssize_t member, Py_ssize_t node, Py_ssize_t k
 ) noexcept nogil:
+    if graphs.ages.shape[0] == 1:  # a lone map has its nodes in the lanes
+        return &graphs.prototypes[0, node // WIDTH * graphs.n_dims + k, node % WIDTH]
     return &graphs.prototypes[member // WIDTH, node * graphs.n_dims + k, member % WIDTH]
+
+
+cdef inline void send_away(Graphs graphs, Py_ssize_t member, Py_ssize_t node) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(graphs.n_dims):
+        coordinate(graphs, member, node, k)[0] = FAR
 
 
 cdef inline void set_age(
@@ -54,7 +61,7 @@ cdef inline void pull_by_edges(
     Graphs graphs, Py_ssize_t block, lanes winners, const float *distances, const float *rates,
     float *strengths,
 ) noexcept nogil:
-    cdef Py_ssize_t n_nodes = graphs.n_nodes, lane, member, node, winner, k
+    cdef Py_ssize_t n_nodes = graphs.n_nodes, lane, member, node, winner
     cdef float[WIDTH] first, second
     cdef lanes nearest = splat(INFINITY), seconds = splat(0), distance
     cdef int32_t *ages
@@ -85,8 +92,7 @@ cdef inline void pull_by_edges(
                 set_age(ages, n_nodes, winner, node, 0)
                 if worst_neighbour(graphs, member, node) < 0:
                     graphs.errors[member, node] = strengths[node * WIDTH + lane] = 0
-                    for k in range(graphs.n_dims):
-                        coordinate(graphs, member, node, k)[0] = FAR
+                    send_away(graphs, member, node)
         strengths[winner * WIDTH + lane] = 1
 
 

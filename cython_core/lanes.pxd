@@ -5,6 +5,17 @@ from libc.math cimport powf
 
 cdef extern from * nogil:
     """
+    #include <math.h>
+    #if defined(__AVX2__) || defined(FP_FAST_FMAF) || defined(__aarch64__) || defined(_M_ARM64)
+      #define multiply_add(a, b, c) fmaf(a, b, c)
+    #else
+      #define multiply_add(a, b, c) ((a) * (b) + (c))
+    #endif
+    #if defined(__AVX2__)
+      #define prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T1)
+    #else
+      #define prefetch(address) ((void)(address))
+    #endif
     #if defined(__AVX512F__)
       #include <immintrin.h>
       #define WIDTH 16
@@ -33,6 +44,7 @@ cdef extern from * nogil:
       LANEWISE(sub, (lanes a, lanes b), a.at[i] - b.at[i])
       LANEWISE(mul, (lanes a, lanes b), a.at[i] * b.at[i])
       LANEWISE(div, (lanes a, lanes b), a.at[i] / b.at[i])
+      LANEWISE(fmadd, (lanes a, lanes b, lanes c), multiply_add(a.at[i], b.at[i], c.at[i]))
       LANEWISE(min, (lanes a, lanes b), a.at[i] < b.at[i] ? a.at[i] : b.at[i])
       LANEWISE(max, (lanes a, lanes b), a.at[i] > b.at[i] ? a.at[i] : b.at[i])
       LANEWISE(if_less, (lanes a, lanes b, lanes yes, lanes no),
@@ -52,6 +64,9 @@ cdef extern from * nogil:
     lanes sub "lanes_op(sub)"(lanes a, lanes b)
     lanes mul "lanes_op(mul)"(lanes a, lanes b)
     lanes div "lanes_op(div)"(lanes a, lanes b)
+    lanes fused "lanes_op(fmadd)"(lanes a, lanes b, lanes c)
+    float multiply_add(float a, float b, float c)  # rounds as one lane of `fused` does
+    void prefetch(const float *address)
     lanes least "lanes_op(min)"(lanes a, lanes b)
     lanes greatest "lanes_op(max)"(lanes a, lanes b)
     lanes if_less "lanes_if_less"(lanes a, lanes b, lanes yes, lanes no)
@@ -95,7 +110,7 @@ cdef inline lanes power(lanes base, float exponent) noexcept nogil:
 
 
 cdef inline lanes add_product(lanes total, lanes a, lanes b) noexcept nogil:
-    return add(total, mul(a, b))
+    return fused(a, b, total)
 
 
 cdef inline lanes look_up(const float *table, Py_ssize_t length, lanes at) noexcept nogil:

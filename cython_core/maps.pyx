@@ -15,7 +15,8 @@ from libc.string cimport memset
 
 from lanes cimport (
     GROUP, WIDTH, add, add_product, div, greatest, group_sum, if_less, lanes, least, load,
-    look_up, magnitude, mul, padded, power, splat, store, sub,
+    look_up, magnitude, mul, multiply_add, padded, permute,
+    power, prefetch, splat, store, sub,
 )
 
 include "member_blocks.pxi"

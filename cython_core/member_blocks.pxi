@@ -2,6 +2,7 @@
 
 # Past this many floats, the members' views of the rows are gathered anew in every epoch.
 cdef Py_ssize_t MOST_CACHED_FLOATS = 1 << 25
+cdef float FAR = 1e15  # where a node stands that must never win
 
 
 cdef aligned_zeros(shape, dtype=np.float32):
@@ -36,46 +37,102 @@ cdef class Samples:
     cdef const float[:, :, ::1] rates
     cdef float[:, :, ::1] gathered
     cdef Py_ssize_t n_blocks, n_rows, n_dims
-    cdef bint cached
+    cdef bint cached, outgrows_cache, lone
 
-    def __init__(self, X, subspaces, rates):
-        self.X = X
+    def __init__(self, X, subspaces, rates, lone=False):
+        """A `lone` member fills every lane."""
+        if lone:
+            subspaces, rates = (np.repeat(array, WIDTH, axis=0) for array in (subspaces, rates))
+        self.X, self.lone = X, lone
         self.columns = to_blocks(subspaces)
         self.rates = to_blocks(rates)
         self.n_blocks, self.n_dims = self.columns.shape[0], self.columns.shape[1]
         self.n_rows = len(X)
-        self.cached = self.n_blocks * self.n_rows * self.n_dims * WIDTH <= MOST_CACHED_FLOATS
+        n_floats = self.n_blocks * self.n_rows * self.n_dims * WIDTH
+        self.cached = not lone and n_floats <= MOST_CACHED_FLOATS
+        self.outgrows_cache = n_floats > 1 << 18
         self.gathered = aligned_zeros(
-            (self.n_rows if self.cached else 1, self.n_blocks, self.n_dims * WIDTH)
+            (self.n_rows if self.cached else 2, self.n_blocks, self.n_dims * WIDTH)
         )
 
 
-cdef inline const float *view_row(
-    Samples samples, Py_ssize_t block, Py_ssize_t row, Py_ssize_t epoch
+cdef inline float *view_of(
+    Samples samples, Py_ssize_t block, const int32_t *order, Py_ssize_t turn
 ) noexcept nogil:
-    cdef float *x = &samples.gathered[row if samples.cached else 0, block, 0]
+    """Where `view_row` puts the row of this turn. It stays there during the next turn."""
+    return &samples.gathered[order[turn] if samples.cached else turn & 1, block, 0]
+
+
+cdef inline const float *view_row(
+    Samples samples, Py_ssize_t block, const int32_t *order, Py_ssize_t turn, Py_ssize_t epoch
+) noexcept nogil:
+    """The row of this turn. The next one is fetched meanwhile, as the order is random."""
+    cdef Py_ssize_t row = order[turn], following = order[min(turn + 1, samples.n_rows - 1)], i
+    cdef float *x = view_of(samples, block, order, turn)
     cdef const int32_t *columns = &samples.columns[block, 0, 0]
     cdef const float *source = &samples.X[row, 0]
-    cdef Py_ssize_t i
-    if epoch == 0 or not samples.cached:
+    prefetch(&samples.rates[block, following, 0])
+    if samples.cached and epoch > 0:
+        for i in range(samples.n_dims if samples.outgrows_cache else 0):
+            prefetch(&samples.gathered[following, block, i * WIDTH])
+        return x
+    for i in range(samples.n_dims):
+        prefetch(&samples.X[following, columns[i * WIDTH]])
+    if samples.lone:
+        for i in range(samples.n_dims):
+            store(x + i * WIDTH, splat(source[columns[i * WIDTH]]))
+    else:
         for i in range(samples.n_dims * WIDTH):
             x[i] = source[columns[i]]
     return x
 
 
-cdef inline lanes find_winners(
+cdef inline void measure_some(
+    const float *x, const float *prototypes, const int count, Py_ssize_t n_dims, float *distances
+) noexcept nogil:
+    cdef lanes[4] total
+    cdef lanes offset
+    cdef Py_ssize_t i, k
+    for i in range(count):
+        total[i] = splat(0)
+    for k in range(n_dims):
+        for i in range(count):
+            offset = sub(load(x + k * WIDTH), load(prototypes + (i * n_dims + k) * WIDTH))
+            total[i] = add_product(total[i], offset, offset)
+    for i in range(count):
+        store(distances + i * WIDTH, total[i])
+
+
+cdef inline void measure_distances(
     const float *x, const float *prototypes, Py_ssize_t n_nodes, Py_ssize_t n_dims,
     float *distances,
 ) noexcept nogil:
-    """Each lane's nearest node. Leaves every node's squared distance in `distances`."""
-    cdef lanes nearest = splat(INFINITY), winners = splat(0), distance, offset
-    cdef Py_ssize_t node, k
+    """Squared, to each node. Four nodes at a time hide the latency of the sums."""
+    cdef Py_ssize_t node = 0
+    while node + 4 <= n_nodes:
+        measure_some(x, prototypes + node * n_dims * WIDTH, 4, n_dims, distances + node * WIDTH)
+        node += 4
+    for node in range(node, n_nodes):
+        measure_some(x, prototypes + node * n_dims * WIDTH, 1, n_dims, distances + node * WIDTH)
+
+
+cdef inline lanes nearest_nodes(const float *distances, Py_ssize_t n_nodes) noexcept nogil:
+    cdef lanes nearest = splat(INFINITY), winners = splat(0), number = splat(0), distance
+    cdef Py_ssize_t node
     for node in range(n_nodes):
-        distance = splat(0)
-        for k in range(n_dims):
-            offset = sub(load(x + k * WIDTH), load(prototypes + (node * n_dims + k) * WIDTH))
-            distance = add_product(distance, offset, offset)
-        store(distances + node * WIDTH, distance)
-        winners = if_less(distance, nearest, splat(node), winners)
-        nearest = least(distance, nearest)
+        distance = load(distances + node * WIDTH)
+        winners = if_less(distance, nearest, number, winners)
+        nearest, number = least(distance, nearest), add(number, splat(1))
     return winners
+
+
+cdef inline lanes of_winners(
+    const float *values, Py_ssize_t pitch, Py_ssize_t n_nodes, lanes winners
+) noexcept nogil:
+    """In each lane, the value of its winner. Node i's vector is at values[i * pitch]."""
+    cdef lanes chosen = load(values), number = splat(1)
+    cdef Py_ssize_t node
+    for node in range(1, n_nodes):  # the last node that is not past the winner is the winner
+        chosen = if_less(winners, number, chosen, load(values + node * pitch))
+        number = add(number, splat(1))
+    return chosen

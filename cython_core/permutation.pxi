@@ -29,13 +29,13 @@ def permutation_losses(
     cdef Py_ssize_t m, n, row, k, vector, at, node, repeat, shift
     cdef Member member
     cdef Mixture mixture
-    cdef lanes distance, output, offset, loss, before, change, own, moved
+    cdef lanes distance, output, offset, loss, before, change, own, moved, softness
     cdef bint soft
 
     with nogil:
         for m in range(judged.shape[0]):
             member, n = member_at(members, m), 0
-            soft = member.softness > 0
+            soft, softness = member.softness > 0, splat(member.softness)
             for row in range(n_rows):
                 picked[n] = row
                 n += judged[m, row]
@@ -58,7 +58,7 @@ def permutation_losses(
                         )
                     store(&nodes[2 * node, 0], distance)
                     store(&nodes[2 * node + 1, 0], output)
-                    mixture = with_node(mixture, distance, output, member.softness, soft)
+                    mixture = with_node(mixture, distance, output, softness, soft)
                 before = weighted_loss(mixture, soft, &targets[0, at], square_weight)
 
                 # Only one dim changes, so each node's distance and output need only an update.
@@ -87,7 +87,7 @@ def permutation_losses(
                                 output = add_product(
                                     output, moved, splat(member.slopes[node * stride + k])
                                 )
-                            mixture = with_node(mixture, distance, output, member.softness, soft)
+                            mixture = with_node(mixture, distance, output, softness, soft)
                         loss = weighted_loss(mixture, soft, &targets[0, at], square_weight)
                         change = add(change, sub(loss, before))
                     store(&sums[k, at % GROUP], add_product(

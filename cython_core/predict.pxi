@@ -68,6 +68,7 @@ cdef class Members:
     cdef const float[:, :, ::1] prototypes, slopes
     cdef const float[:, ::1] levels
     cdef const float[::1] softness, weights
+    cdef SideBySide side_by_side  # made when first needed
 
     def __init__(self, subspaces, sizes, prototypes, levels, slopes, softness, weights):
         self.subspaces, self.sizes, self.prototypes = subspaces, sizes, prototypes
@@ -82,7 +83,14 @@ cdef class Members:
         cdef Py_ssize_t start = 0, n_rows, m, row
         cdef float[ROWS_AT_ONCE] totals
         cdef Member member
-        cdef char *memory = <char *>malloc(X.shape[1] * pitch * sizeof(float) + 64)
+        cdef Py_ssize_t n_floats = X.shape[1] * pitch
+        cdef SideBySide for_one_row = None
+        if X.shape[0] == 1:
+            if self.side_by_side is None:
+                self.side_by_side = SideBySide(self)
+            for_one_row = self.side_by_side
+            n_floats += (self.prototypes.shape[2] + 2 * self.prototypes.shape[1]) * WIDTH
+        cdef char *memory = <char *>malloc(n_floats * sizeof(float) + 64)
         if memory == NULL:
             raise MemoryError
         cdef float *rows = <float *>(memory + (-<size_t>memory & 63))
@@ -91,9 +99,12 @@ cdef class Members:
                 n_rows = min(pitch, X.shape[0] - start)
                 place_rows(space, &X[start, 0], n_rows, rows, pitch)
                 memset(totals, 0, sizeof(totals))
-                for m in range(self.weights.shape[0]):
-                    member = member_at(self, m)
-                    add_outputs(&member, rows, pitch, n_rows, self.weights[m], totals)
+                if for_one_row is not None:
+                    totals[0] = one_row(for_one_row, rows, rows + X.shape[1] * pitch)
+                else:
+                    for m in range(self.weights.shape[0]):
+                        member = member_at(self, m)
+                        add_outputs(&member, rows, pitch, n_rows, self.weights[m], totals)
                 for row in range(n_rows):
                     out[start + row] = totals[row] * scale + mean
                 start += n_rows
@@ -118,3 +129,53 @@ cdef inline Member member_at(Members members, Py_ssize_t m) noexcept nogil:
         &members.levels[m, 0], members.sizes[m, 0], members.sizes[m, 1],
         members.subspaces.shape[1], members.softness[m],
     )
+
+
+cdef class SideBySide:
+    """The members in blocks, so that a single row keeps every lane busy."""
+
+    cdef const int32_t[:, :, ::1] places
+    cdef const float[:, :, ::1] prototypes, levels, slopes, softness
+    cdef const float[::1] weights
+    cdef Py_ssize_t n_nodes, n_dims
+
+    def __init__(self, Members members):
+        sizes = np.asarray(members.sizes)
+        self.n_nodes, self.n_dims = members.prototypes.shape[1], members.prototypes.shape[2]
+        has_node = np.arange(self.n_nodes) < sizes[:, :1]
+        has_dim = np.arange(self.n_dims) < sizes[:, 1:]
+        # A spare dim reads a zero from the padding, and has zeros in its prototypes and slopes.
+        self.places = to_blocks(np.where(has_dim, np.multiply(members.subspaces, GROUP), 1))
+        prototypes = np.where(has_node[..., None], members.prototypes, np.float32(FAR))
+        self.prototypes = to_blocks(prototypes * has_dim[:, None])
+        self.levels = to_blocks(members.levels * has_node)
+        self.slopes = to_blocks(members.slopes * (has_node[..., None] & has_dim[:, None]))
+        self.softness, self.weights = to_blocks(members.softness), members.weights
+
+
+cdef float one_row(SideBySide members, float *row, float *scratch) noexcept nogil:
+    """Rounds as `add_outputs` does. Feature j is at row[j * GROUP]."""
+    cdef Py_ssize_t n_nodes = members.n_nodes, n_dims = members.n_dims, block, i
+    cdef float *distances = scratch + n_dims * WIDTH
+    cdef float *outputs = distances + n_nodes * WIDTH
+    cdef bint soft = members.softness[0, 0, 0] > 0
+    cdef float total = 0
+    cdef Mixture mixture
+    row[1] = 0
+    for block in range(members.places.shape[0]):
+        for i in range(n_dims * WIDTH):
+            scratch[i] = row[(&members.places[block, 0, 0])[i]]
+        evaluate_nodes(
+            scratch, &members.prototypes[block, 0, 0], &members.levels[block, 0, 0],
+            <float *>&members.slopes[block, 0, 0], n_nodes, n_dims, distances, outputs, NULL, NULL,
+        )
+        mixture = no_nodes(soft)
+        for i in range(n_nodes):
+            mixture = with_node(
+                mixture, load(distances + i * WIDTH), load(outputs + i * WIDTH),
+                load(&members.softness[block, 0, 0]), soft,
+            )
+        store(outputs, mixed_output(mixture, soft))
+        for i in range(min(<Py_ssize_t>WIDTH, members.weights.shape[0] - block * WIDTH)):
+            total = multiply_add(members.weights[block * WIDTH + i], outputs[i], total)
+    return total

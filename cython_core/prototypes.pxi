@@ -39,45 +39,41 @@ cdef inline void pull_by_membership(
         store(strengths + node * WIDTH, power(share, fuzziness))
 
 
-cdef inline lanes closest_angles(
-    const float *x, const float *prototypes, Py_ssize_t n_nodes, Py_ssize_t n_dims
+cdef inline void measure_angles(
+    const float *x, const float *prototypes, Py_ssize_t n_nodes, Py_ssize_t n_dims,
+    float *distances,
 ) noexcept nogil:
-    cdef lanes best = splat(-INFINITY), winners = splat(0), product, length, weight
+    """Minus the signed square of the cosine, which ranks as the angle does and needs no root."""
+    cdef lanes product, length, weight
     cdef Py_ssize_t node, k
     for node in range(n_nodes):
-        product, length = splat(0), splat(1e-20)
+        product, length = splat(0), splat(-1e-20)
         for k in range(n_dims):
             weight = load(prototypes + (node * n_dims + k) * WIDTH)
             product = add_product(product, weight, load(x + k * WIDTH))
-            length = add_product(length, weight, weight)
-        # The signed square of the cosine ranks alike and needs no root.
-        product = div(mul(product, magnitude(product)), length)
-        winners = if_less(best, product, splat(node), winners)
-        best = greatest(best, product)
-    return winners
+            length = add_product(length, weight, sub(splat(0), weight))
+        store(distances + node * WIDTH, div(mul(product, magnitude(product)), length))
 
 
 cdef inline void hebbian_step(
     const float *x, float *prototypes, lanes winners, lanes rate, const float *strengths,
-    Py_ssize_t n_nodes, Py_ssize_t n_dims, float exponent,
+    Py_ssize_t n_vectors, Py_ssize_t n_dims, float exponent, bint lone,
 ) noexcept nogil:
     """Every node moves along sign(e) |e|^(p - 1), for e the winner's residual."""
     cdef lanes residual, size
+    cdef lanes holders = mul(winners, splat(1.0 / WIDTH)) if lone else winners
     cdef float *weight
-    cdef Py_ssize_t node, k
+    cdef Py_ssize_t vector, k
     for k in range(n_dims):
-        residual = splat(0)
-        for node in range(n_nodes):
-            weight = prototypes + (node * n_dims + k) * WIDTH
-            residual = if_less(winners, splat(node), residual, load(weight))
-        residual = sub(load(x + k * WIDTH), residual)
+        residual = of_winners(prototypes + k * WIDTH, n_dims * WIDTH, n_vectors, holders)
+        residual = sub(load(x + k * WIDTH), permute(residual, winners) if lone else residual)
         size = mul(rate, power(greatest(magnitude(residual), splat(1e-6)), exponent - 1))
         if exponent != 1:
             size = least(size, magnitude(residual))  # a step past the row would diverge
         residual = if_less(residual, splat(0), sub(splat(0), size), size)
-        for node in range(n_nodes):
-            weight = prototypes + (node * n_dims + k) * WIDTH
-            store(weight, add_product(load(weight), load(strengths + node * WIDTH), residual))
+        for vector in range(n_vectors):
+            weight = prototypes + (vector * n_dims + k) * WIDTH
+            store(weight, add_product(load(weight), load(strengths + vector * WIDTH), residual))
 
 
 cdef inline void pull_towards(
@@ -117,55 +113,71 @@ def train_prototypes(
     or the fuzziness, and `growth` holds the settings of a growing gas.
     """
     cdef Rule rule = RULES.index(rule_name)
-    cdef Samples samples = Samples(X, subspaces, rates)
+    # A lone map would leave all lanes but one idle, so its nodes go side by side instead.
+    cdef bint lone = len(start) == 1
+    cdef Samples samples = Samples(X, subspaces, rates, lone)
     cdef Neighbourhood neighbourhood = Neighbourhood(steps)
-    cdef float[:, :, ::1] prototypes = to_blocks(start)
+    by_lane = start[0] if lone else start
     cdef Py_ssize_t n_nodes = start.shape[1], n_dims = samples.n_dims
+    cdef Py_ssize_t n_vectors = (n_nodes + WIDTH - 1) // WIDTH if lone else n_nodes
+    shape = samples.n_blocks, n_vectors * n_dims, WIDTH
+    cdef float[:, :, ::1] prototypes = to_blocks(by_lane).reshape(shape), moving = prototypes
+    if rule == FUZZY_C_MEANS:  # a batch rule: the prototypes move only at the end of an epoch
+        moving = to_blocks(by_lane).reshape(shape)
     cdef Graphs graphs = Graphs(prototypes, *start.shape, *growth) if growth else None
-    # Fuzzy c-means is a batch rule: the prototypes move only at the end of an epoch.
-    cdef float[:, :, ::1] moving = to_blocks(start) if rule == FUZZY_C_MEANS else prototypes
     cdef float[:, ::1] totals = aligned_zeros((samples.n_blocks, n_nodes * WIDTH))
-    cdef float[:, ::1] scratch = aligned_zeros((2, n_nodes * WIDTH))
+    cdef float[:, ::1] scratch = aligned_zeros((3, n_nodes * WIDTH))
     cdef float *distances = &scratch[0, 0]
     cdef float *strengths = &scratch[1, 0]
-    cdef Py_ssize_t block, epoch, turn, row
+    cdef float *pulls = &scratch[2, 0] if lone else strengths
+    cdef Py_ssize_t block, epoch, turn, node
     cdef const float *x
-    cdef float *weights
+    cdef const float *row_rates
     cdef lanes winners, rate
 
     with nogil:
         for epoch in range(orders.shape[0]):
             set_width(neighbourhood, widths[epoch])
             for turn in range(orders.shape[1]):
-                row = orders[epoch, turn]
                 for block in range(samples.n_blocks):
-                    x, weights = view_row(samples, block, row, epoch), &prototypes[block, 0, 0]
-                    rate = mul(splat(step_sizes[epoch]), load(&samples.rates[block, row, 0]))
+                    x = view_row(samples, block, &orders[epoch, 0], turn, epoch)
                     if rule == SCALE_INVARIANT:
-                        winners = closest_angles(x, weights, n_nodes, n_dims)
-                        spread(neighbourhood, block, winners, strengths)
-                        hebbian_step(
-                            x, weights, winners, rate, strengths, n_nodes, n_dims, exponent
-                        )
-                        continue
-                    winners = find_winners(x, weights, n_nodes, n_dims, distances)
-                    if rule == KOHONEN:
-                        spread(neighbourhood, block, winners, strengths)
-                    elif rule == NEURAL_GAS:
+                        measure_angles(x, &prototypes[block, 0, 0], n_vectors, n_dims, distances)
+                    else:
+                        measure_distances(x, &prototypes[block, 0, 0], n_vectors, n_dims, distances)
+                    if lone:
+                        for node in range(n_nodes - 1, -1, -1):
+                            store(distances + node * WIDTH, splat(distances[node]))
+                    winners = nearest_nodes(distances, n_nodes)
+                    row_rates = &samples.rates[block, orders[epoch, turn], 0]
+                    rate = mul(splat(step_sizes[epoch]), load(row_rates))
+
+                    if rule == NEURAL_GAS:
                         pull_by_rank(neighbourhood, distances, strengths)
                     elif rule == GROWING_GAS:
-                        pull_by_edges(
-                            graphs, block, winners, distances, &samples.rates[block, row, 0],
-                            strengths,
-                        )
-                    else:
+                        pull_by_edges(graphs, block, winners, distances, row_rates, strengths)
+                    elif rule == FUZZY_C_MEANS:
                         pull_by_membership(distances, n_nodes, exponent, strengths)
                         as_running_mean(rate, strengths, &totals[block, 0], n_nodes)
                         rate = splat(1)
-                    pull_towards(x, &moving[block, 0, 0], rate, strengths, n_nodes, n_dims)
+                    else:
+                        spread(neighbourhood, block, winners, strengths)
+                    if lone:
+                        for node in range(n_nodes):
+                            pulls[node] = strengths[node * WIDTH]
+
+                    if rule == SCALE_INVARIANT:
+                        hebbian_step(
+                            x, &moving[block, 0, 0], winners, rate, pulls, n_vectors, n_dims,
+                            exponent, lone,
+                        )
+                    else:
+                        pull_towards(x, &moving[block, 0, 0], rate, pulls, n_vectors, n_dims)
                 if rule == GROWING_GAS:
                     finish_turn(graphs)
             if rule == FUZZY_C_MEANS:
                 prototypes[...] = moving
                 totals[...] = 0
-    return from_blocks(prototypes, start.shape), np.asarray(graphs.ages) > 0 if growth else None
+    blocks = np.asarray(prototypes).reshape(-1, by_lane[0].size, WIDTH)
+    trained = from_blocks(blocks, by_lane.shape).reshape(start.shape)
+    return trained, np.asarray(graphs.ages) > 0 if growth else None

@@ -1,19 +1,49 @@
-cdef inline lanes winner_outputs(
-    const float *x, const float *prototypes, const float *levels, const float *slopes,
-    lanes winners, Py_ssize_t n_nodes, Py_ssize_t n_dims,
+cdef inline void evaluate_nodes(
+    const float *x, const float *prototypes, const float *levels, float *slopes,
+    Py_ssize_t n_nodes, Py_ssize_t n_dims, float *distances, float *outputs,
+    const float *last_x, const float *slope_steps,
 ) noexcept nogil:
-    cdef lanes chosen = splat(0), output
-    cdef Py_ssize_t node, k, at
-    for node in range(n_nodes):
-        output = load(levels + node * WIDTH)
+    """Each node's squared distance and output. Two at a time hide the latency of the sums.
+
+    Unless `last_x` is NULL, the slopes first step along its offsets, in the same pass.
+    """
+    cdef lanes[2] distance, output, step
+    cdef lanes offset, slope, centre
+    cdef Py_ssize_t[2] node
+    cdef Py_ssize_t pair, i, k, at
+    for pair in range((n_nodes + 1) // 2):
+        for i in range(2):
+            node[i] = min(2 * pair + i, n_nodes - 1)
+            distance[i], output[i], step[i] = splat(0), load(levels + node[i] * WIDTH), splat(0)
+            if last_x != NULL and node[i] == 2 * pair + i:  # an odd node out steps only once
+                step[i] = load(slope_steps + node[i] * WIDTH)
         for k in range(n_dims):
-            at = (node * n_dims + k) * WIDTH
-            output = add_product(
-                output, load(slopes + at), sub(load(x + k * WIDTH), load(prototypes + at))
-            )
-        # The last node that is not past the winner is the winner.
-        chosen = if_less(winners, splat(node), chosen, output)
-    return chosen
+            for i in range(2):
+                at = (node[i] * n_dims + k) * WIDTH
+                centre, slope = load(prototypes + at), load(slopes + at)
+                if last_x != NULL:
+                    slope = add_product(slope, step[i], sub(load(last_x + k * WIDTH), centre))
+                    store(slopes + at, slope)
+                offset = sub(load(x + k * WIDTH), centre)
+                distance[i] = add_product(distance[i], offset, offset)
+                output[i] = add_product(output[i], slope, offset)
+        for i in range(2):
+            store(distances + node[i] * WIDTH, distance[i])
+            store(outputs + node[i] * WIDTH, output[i])
+
+
+cdef inline void step_levels(
+    float *levels, Py_ssize_t n_nodes, const float *distances, float *strengths, lanes error,
+    float least_distance,
+) noexcept nogil:
+    """Moves the levels, and turns each node's strength into the step for its slopes."""
+    cdef lanes step, distance
+    cdef Py_ssize_t node
+    for node in range(n_nodes):
+        step = mul(error, load(strengths + node * WIDTH))
+        store(levels + node * WIDTH, add(load(levels + node * WIDTH), step))
+        distance = greatest(load(distances + node * WIDTH), splat(least_distance))
+        store(strengths + node * WIDTH, div(step, distance))
 
 
 cdef inline float mean_output(const float *outputs, Py_ssize_t n_members) noexcept nogil:
@@ -48,45 +78,45 @@ def train_outputs(
     cdef float[:, :, ::1] distances = aligned_zeros((n_blocks, n_nodes, WIDTH))
     cdef float[:, :, ::1] strengths = aligned_zeros((n_blocks, n_nodes, WIDTH))
     cdef float[:, ::1] outputs = aligned_zeros((n_blocks, WIDTH))
-    cdef Py_ssize_t block, epoch, turn, row, node, k
+    cdef float[:, ::1] by_node = aligned_zeros((n_nodes, WIDTH))
+    cdef Py_ssize_t block, epoch, turn, row
+    cdef const int32_t *order
     cdef const float *x
-    cdef const float *centre
-    cdef float *slope
-    cdef lanes winners, ensemble_error, error, step, distance, offset
-    cdef lanes floor = splat(least_distance)
+    cdef const float *last_x
+    cdef lanes winners, error, ensemble_error
 
     with nogil:
         for epoch in range(orders.shape[0]):
             set_width(neighbourhood, widths[epoch])
-            for turn in range(orders.shape[1]):
-                row = orders[epoch, turn]
+            order = &orders[epoch, 0]
+            # Slopes lag one turn behind, so an epoch has one more turn, only to catch up.
+            for turn in range(samples.n_rows + 1):
                 for block in range(n_blocks):
-                    x = view_row(samples, block, row, epoch)
-                    centre = &centres[block, 0, 0]
-                    winners = find_winners(x, centre, n_nodes, n_dims, &distances[block, 0, 0])
+                    if turn < samples.n_rows:
+                        prefetch(&coupling[block, order[turn], 0])
+                        x = view_row(samples, block, order, turn, epoch)
+                    else:
+                        x = view_of(samples, block, order, turn - 1)
+                    last_x = view_of(samples, block, order, turn - 1) if turn else NULL
+                    evaluate_nodes(
+                        x, &centres[block, 0, 0], &levels[block, 0, 0], &slopes[block, 0, 0],
+                        n_nodes, n_dims, &distances[block, 0, 0], &by_node[0, 0],
+                        last_x, &strengths[block, 0, 0],
+                    )
+                    winners = nearest_nodes(&distances[block, 0, 0], n_nodes)
                     spread(neighbourhood, block, winners, &strengths[block, 0, 0])
-                    store(&outputs[block, 0], winner_outputs(
-                        x, centre, &levels[block, 0, 0], &slopes[block, 0, 0],
-                        winners, n_nodes, n_dims,
-                    ))
+                    store(&outputs[block, 0], of_winners(&by_node[0, 0], WIDTH, n_nodes, winners))
+                if turn == samples.n_rows:
+                    break
+                row = order[turn]
                 ensemble_error = splat(y[row] - mean_output(&outputs[0, 0], n_members))
-
                 for block in range(n_blocks):
-                    x = &samples.gathered[row if samples.cached else 0, block, 0]
                     error = mul(splat(own_weight), sub(splat(y[row]), load(&outputs[block, 0])))
                     error = add_product(error, load(&coupling[block, row, 0]), ensemble_error)
                     error = mul(error, load(&samples.rates[block, row, 0]))
-                    error = mul(error, splat(step_sizes[epoch]))
-                    centre = &centres[block, 0, 0]
-                    slope = &slopes[block, 0, 0]
-                    for node in range(n_nodes):
-                        step = mul(error, load(&strengths[block, node, 0]))
-                        store(&levels[block, node, 0], add(load(&levels[block, node, 0]), step))
-                        distance = load(&distances[block, node, 0])
-                        step = div(step, greatest(distance, floor))
-                        for k in range(n_dims):
-                            offset = sub(load(x + k * WIDTH), load(centre))
-                            store(slope, add_product(load(slope), step, offset))
-                            centre += WIDTH
-                            slope += WIDTH
+                    step_levels(
+                        &levels[block, 0, 0], n_nodes, &distances[block, 0, 0],
+                        &strengths[block, 0, 0], mul(error, splat(step_sizes[epoch])),
+                        least_distance,
+                    )
     return from_blocks(levels, start_levels.shape), from_blocks(slopes, start_slopes.shape)

@@ -11,10 +11,10 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import make_friedman1
 
-from msensemble import LerrancoRegressor, grid_steps
+from msensemble import LerrancoRegressor, grid_steps, principal_axes
 from msensemble._core import maps
 
-N_MEMBERS, N_ROWS, N_NODES, N_DIMS = 19, 40, 6, 3
+N_MEMBERS, N_ROWS, N_NODES, N_DIMS = 19, 40, 7, 3
 
 
 @pytest.fixture(params=maps.usable_instruction_sets())
@@ -29,7 +29,7 @@ def case():
     subspaces = np.array([random.permutation(5)[:N_DIMS] for _ in range(N_MEMBERS)], np.int32)
     rates = (random.random((N_MEMBERS, N_ROWS)) < 0.7).astype(np.float32)
     start = random.normal(size=(N_MEMBERS, N_NODES, N_DIMS)).astype(np.float32)
-    steps = np.tile(grid_steps((2, 3))[1].astype(np.uint8), (N_MEMBERS, 1, 1))
+    steps = np.tile(grid_steps((1, 7))[1].astype(np.uint8), (N_MEMBERS, 1, 1))
     orders = np.array([random.permutation(N_ROWS) for _ in range(3)], np.int32)
     return (
         X,
@@ -60,17 +60,20 @@ def test_prototype_rules(kernels, case, rule, exponent):
         )
 
 
-def test_a_lone_map_trains_as_it_does_among_others(kernels, case):
-    X, *by_member, orders, sizes, widths = case
-    together, _ = kernels.train_prototypes("som", *case, 2, None)
-    first = (array[:1] for array in by_member)
-    alone, _ = kernels.train_prototypes("som", X, *first, orders, sizes, widths, 2, None)
+@pytest.mark.parametrize("rule", ["som", "neural-gas", "growing-neural-gas", "fuzzy-c-means", "mlsim"])
+def test_a_lone_map_trains_as_it_does_among_others(kernels, case, rule):
+    X, subspaces, rates, _, _, *schedule = case
+    start = np.random.default_rng(1).normal(size=(N_MEMBERS, 21, N_DIMS)).astype(np.float32)
+    by_member = subspaces, rates, start, np.tile(grid_steps((3, 7))[1].astype(np.uint8), (N_MEMBERS, 1, 1))
+    settings = *schedule, 2, (0.05, 3, 9, 0.5, 0.01) if "growing" in rule else None
+    together, _ = kernels.train_prototypes(rule, X, *by_member, *settings)
+    alone, _ = kernels.train_prototypes(rule, X, *(array[:1] for array in by_member), *settings)
     assert np.array_equal(alone[0], together[0])
 
 
 def test_growing_gas(kernels, case):
     X, subspaces, rates, start, steps, orders, _, widths = case
-    growth = 0.05, 7, 3, 0.5, 0.01
+    growth = 0.05, 9, 1, 0.5, 0.01
     arrays = X, subspaces, rates, start, steps, orders, np.full(3, 0.2), widths
     trained, edges = kernels.train_prototypes("growing-neural-gas", *arrays, 2, growth)
     in_graph = edges.any(axis=2)
@@ -170,7 +173,8 @@ def test_permutation_losses(kernels, solver, of_slopes):
             assert losses[m, k] == pytest.approx(rise, rel=1e-3, abs=1e-3)
 
 
-def test_every_instruction_set_gives_the_same_models():
+@pytest.mark.skipif("avx512" not in maps.usable_instruction_sets(), reason="needs AVX-512")
+def test_both_vector_widths_give_the_same_models():
     program = """
 import hashlib, msensemble as m
 from sklearn.datasets import make_friedman1
@@ -185,7 +189,26 @@ for quantizer in None, "som", "neural-gas", "growing-neural-gas", "fuzzy-c-means
             env={**os.environ, "MSENSEMBLE_SIMD": name},
             stdout=subprocess.PIPE,
         )
-        for name in maps.usable_instruction_sets()
+        for name in ("avx2", "avx512")
     ]
     (output,) = {run.communicate()[0] for run in runs}
     assert len(set(output.split())) == 5
+
+
+def test_principal_axes():
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(5, 5)))[0]
+    (axes,) = principal_axes((turn * [9, 4, 2, 1, 0] @ turn.T)[None])
+    assert_allclose(np.abs(axes @ turn), [[3, 0, 0, 0, 0], [0, 2, 0, 0, 0]], atol=1e-6)
+
+
+def test_rows_too_many_to_keep_gathered_train_alike(case):
+    X, subspaces, rates, W, steps, orders, *schedule = case
+    # Rows of rate 0 change nothing, and so many of them take the views out of the cache.
+    n = 400_000
+    many = np.vstack([X, np.zeros((n, 5), np.float32)]), np.pad(rates, ((0, 0), (0, n)))
+    order = np.hstack([orders, np.tile(np.arange(n, dtype=np.int32) + N_ROWS, (3, 1))])
+    few, lots = (
+        maps.train_outputs(x, x[:, 0].copy(), subspaces, r, W, steps, 0 * W[..., 0], 0 * W, 0.5, r, 0.5, o, *schedule)
+        for x, r, o in ((X, rates, orders), (*many, order))
+    )
+    assert np.array_equal(few[1], lots[1])

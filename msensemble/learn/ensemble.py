@@ -149,4 +149,6 @@ class MapEnsemble:
             raise InputError("the ensemble uses a feature that it does not have")
         if members.sizes.min() < 1 or (members.sizes > (nodes, dims)).any():
             raise InputError("the ensemble uses a node that it does not have")
+        if members.softness.any() and members.softness.min() <= 0:
+            raise InputError("the ensemble mixes hard and soft members")
         return cls(scaling, members)

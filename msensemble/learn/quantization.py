@@ -10,6 +10,8 @@ from ..errors import InputError
 from ..threads import chunks, thread_count, thread_map
 
 UNCONNECTED = 255
+CACHED_VECTORS = 192
+N_SQUARINGS = 5
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,12 @@ class MemberData:
         ]
         return self.X[np.array(draws)[:, :, None], self.subspaces[:, None, :]]
 
-    def member_groups(self) -> list[slice]:
-        """One group for each thread, in whole vectors."""
-        n_members = len(self.subspaces)
-        vectors_each = -(-n_members // (maps.GROUP * thread_count(self.n_jobs)))
-        return chunks(n_members, vectors_each * maps.GROUP)
+    def member_groups(self, n_nodes: int) -> list[slice]:
+        """Whole vectors of members, few enough for the fastest cache, and some for each thread."""
+        n_members, n_dims = self.subspaces.shape
+        for_each_thread = -(-n_members // (maps.GROUP * thread_count(self.n_jobs)))
+        in_cache = max(1, CACHED_VECTORS // (n_nodes * n_dims))
+        return chunks(n_members, min(for_each_thread, in_cache) * maps.GROUP)
 
 
 @dataclass(frozen=True)
@@ -74,13 +77,22 @@ def grid_steps(grid: tuple[int, int]) -> tuple[Ints, Ints]:
 
 
 def principal_axes(covariances: Floats) -> Floats:
-    """Shape (..., 2, dims): the first two components, each one standard deviation long."""
-    variances, vectors = np.linalg.eigh(covariances)
-    axes = np.swapaxes(vectors * np.sqrt(np.maximum(variances, 0))[..., None, :], -1, -2)
-    axes = np.concatenate([axes[..., ::-1, :], 0 * axes], axis=-2)[..., :2, :]
-    # LAPACK may return a vector or its negative.
-    largest = np.take_along_axis(axes, np.abs(axes).argmax(axis=-1, keepdims=True), axis=-1)
-    return axes * np.sign(largest)
+    """Shape (matrices, 2, dims): the first two components, each one standard deviation long.
+
+    By the power method, which is good enough to start from and much quicker than all of eigh.
+    """
+    axes, each = [], np.arange(len(covariances))
+    for _ in range(2):
+        power = covariances
+        for _ in range(N_SQUARINGS):
+            power = power / (np.abs(np.einsum("mii->mi", power)).sum(axis=1)[:, None, None] + 1e-12)
+            power = power @ power
+        axis = power[each, np.einsum("mii->mi", power).argmax(axis=1)]
+        axis /= np.linalg.norm(axis, axis=1, keepdims=True) + 1e-30
+        variance = np.sum((covariances @ axis[..., None])[..., 0] * axis, axis=1, keepdims=True)
+        axes.append(axis := axis * np.sqrt(np.maximum(variance, 0)))
+        covariances = covariances - axis[:, :, None] * axis[:, None, :]
+    return np.stack(axes, axis=1)
 
 
 def train_prototypes(
@@ -118,7 +130,7 @@ def train_prototypes(
             rule, data.X, *own, orders, step_sizes, widths, exponent, growth
         )
 
-    trained, edges = zip(*thread_map(train, data.member_groups(), data.n_jobs), strict=True)
+    trained, edges = zip(*thread_map(train, data.member_groups(prototypes.shape[1]), data.n_jobs), strict=True)
     if not growth:
         return Codebooks(np.concatenate(trained), start.steps)
     # Nodes outside a member's graph go last, as copies of its first, so that they never win.
