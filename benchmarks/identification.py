@@ -187,10 +187,14 @@ def replicates() -> Iterator[Figure]:
         ppm = random.normal(random.normal(0, 30, (20, 1)), 5, (20, len(spot.mz)))
         heights = spot.intensity * random.lognormal(0, 0.2, ppm.shape)
         copies = list(map(Spectrum, spot.mz * (1 + 1e-6 * ppm), heights))
-        hits = first_hits(identify(copies, FOUR_PROTEOMES, model=cross_fitted_predictor()))
-        right = labels().loc[spot.id, ["protein", "second_protein"]]
-        n_found.append((hits.identified & hits.protein.isin(right)).sum())
-    yield f"Of 20 jittered copies identified, worst of {len(spots)} spots", min(n_found), "≥", 20
+        hits = identify(copies, FOUR_PROTEOMES, model=cross_fitted_predictor()).proteins
+        n_found.append((hits.identified & (hits.protein == labels().protein[spot.id])).sum())
+    yield (
+        f"Of 20 jittered copies, with the label identified, worst of {len(spots)} spots",
+        min(n_found),
+        "≥",
+        20,
+    )
 
 
 def absent() -> Iterator[Figure]:

@@ -17,11 +17,11 @@ def log_sum_exp(values: Floats) -> Floats:
     return top + np.log(np.exp(values - top[:, None]).sum(axis=1))
 
 
-# Each regime is a guess at the sample: how abundant the protein is, and how far the predictions
+# Each regime is a guess at the sample: how abundant the protein is, and whether the predictions
 # hold on this instrument. The likelihood is averaged over them.
 ABUNDANCE = np.array([0.04, 0.1, 0.25, 0.65, 1.8])
-TRUST = np.array([0.7, 0.35])
-PRIOR = np.outer([0.9, 0.1], [0.1, 0.25, 0.3, 0.25, 0.1]).ravel()
+TRUST = np.array([0.7, 0.0])
+PRIOR = np.outer([0.85, 0.15], [0.1, 0.25, 0.3, 0.25, 0.1]).ravel()
 TYPICAL_ODDS = 0.3
 HEIGHT_LEVEL, HEIGHT_SLOPE, HEIGHT_SD = 0.4, 1.35, 0.78
 # Peptides go missing together, with a stretch of sequence or of m/z, so each absence says less.
