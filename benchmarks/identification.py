@@ -173,7 +173,7 @@ def other_instrument() -> Iterator[Figure]:
             n_right = sum(truth[spot.split()[0]] in group for spot, group in groups.items())
             columns[heading][name] = 100 * n_right / len(lists)
     show("Thinned albumin spots rightly identified, %", pd.DataFrame(columns), floatfmt=".1f")
-    yield from ()
+    yield from ()  # it has no target
 
 
 def draw_rows(random: np.random.Generator, weights: pd.Series, size: int) -> np.ndarray:
@@ -187,14 +187,12 @@ def replicates() -> Iterator[Figure]:
         ppm = random.normal(random.normal(0, 30, (20, 1)), 5, (20, len(spot.mz)))
         heights = spot.intensity * random.lognormal(0, 0.2, ppm.shape)
         copies = list(map(Spectrum, spot.mz * (1 + 1e-6 * ppm), heights))
-        hits = identify(copies, FOUR_PROTEOMES, model=cross_fitted_predictor()).proteins
-        n_found.append((hits.identified & (hits.protein == labels().protein[spot.id])).sum())
-    yield (
-        f"Of 20 jittered copies, with the label identified, worst of {len(spots)} spots",
-        min(n_found),
-        "≥",
-        20,
-    )
+        result = identify(copies, FOUR_PROTEOMES, model=cross_fitted_predictor())
+        hits = result.proteins.query("identified")
+        n_found.append((hits.spectrum.nunique(), (hits.protein == labels().protein[spot.id]).sum()))
+    identified, with_label = np.min(n_found, axis=0)
+    yield f"Of 20 jittered copies, identified; worst of {len(spots)} spots", identified, "≥", 20
+    yield "The same, with the labelled protein among those identified", with_label, "≥", 20
 
 
 def absent() -> Iterator[Figure]:
