@@ -16,7 +16,10 @@ if sysconfig.get_platform().endswith(("x86_64", "amd64")):
     INSTRUCTION_SETS["avx512"] = {"msvc": ["/arch:AVX512"], "unix": ["-mavx512f", "-mfma"]}
 
 # Multiply-adds are fused only where the source says so; else compilers would round differently.
-COMMON_FLAGS = {"msvc": ["/O2", "/fp:precise"], "unix": ["-O3", "-g0", "-ffp-contract=off", "-fno-wrapv", "-funroll-loops"]}
+COMMON_FLAGS = {
+    "msvc": ["/O2", "/fp:precise"],
+    "unix": ["-O3", "-g0", "-ffp-contract=off", "-fno-wrapv", "-funroll-loops"],
+}
 
 DIRECTIVES = {
     "language_level": 3,

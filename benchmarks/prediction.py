@@ -65,7 +65,9 @@ def maldi() -> Iterator[Row]:
         lead = correlation_interval(y, travelled, each_alone, albumins.openms.to_numpy())
         yield {
             "training": name,
-            "plate r": interval(*correlation_interval(*own[["y", "predicted"]].to_numpy().T, own.protein)),
+            "plate r": interval(
+                *correlation_interval(*own[["y", "predicted"]].to_numpy().T, own.protein)
+            ),
             "90% interval covers": f"{own.covered.mean():.1%}",
             "albumins r": f"{np.corrcoef(y, travelled)[0, 1]:.3f}",
             "less OpenMS's": interval(*lead, "+"),
@@ -97,7 +99,15 @@ def esi() -> Iterator[Row]:
 def learners() -> Iterator[Row]:
     table = maldi_table().query("source == 'plate'")
     thesis = "lerranco(solver=online, grid=(2, 2), max_features=25)"
-    names = ["lerranco(n_estimators=512)", thesis, "llm", "mlsim", "mlsim-ensemble", "linear", "pls"]
+    names = [
+        "lerranco(n_estimators=512)",
+        thesis,
+        "llm",
+        "mlsim",
+        "mlsim-ensemble",
+        "linear",
+        "pls",
+    ]
     names += ["nu-svr", "random-forest(n_estimators=100)", "mlp-ensemble"]
     comparison = pd.concat(
         [
@@ -105,7 +115,9 @@ def learners() -> Iterator[Row]:
             evaluate(table, features=["heur", "aaindex"], unseen="separate"),
         ]
     )
-    yield from comparison[["learner", "features", "r", "detectability_auc"]].round(3).to_dict("records")
+    yield from (
+        comparison[["learner", "features", "r", "detectability_auc"]].round(3).to_dict("records")
+    )
 
 
 def scarce() -> Iterator[Row]:
@@ -114,13 +126,19 @@ def scarce() -> Iterator[Row]:
     start, peptides = train_esi([s for s in ESI_SETS if s != name]), esi_peptides(name)
     known = pd.concat([esi_table(s) for s in ESI_SETS if s != name]).sequence
     is_new = ~peptides.sequence.isin(known).groupby(peptides.protein).transform("any")
-    test, pool = peptides[is_new], peptides[~is_new]
+    is_test = is_new & (grouped_folds(peptides.protein.to_numpy(), 2) == 0)
+    test, pool = peptides[is_test], peptides[~is_test]
     for n_proteins in (5, 20, 80):
-        draws = [pool.protein.drop_duplicates().sample(n_proteins, random_state=s) for s in range(5)]
+        draws = [
+            pool.protein.drop_duplicates().sample(n_proteins, random_state=s) for s in range(5)
+        ]
         row: Row = {"proteins": n_proteins}
         for label, start_from in (("alone", None), ("from the others", start)):
             predictor = PeakIntensityPredictor(start_from=start_from)
-            fits = (predictor.fit(pool[pool.protein.isin(draw)]).predict(test.sequence) for draw in draws)
+            fits = (
+                predictor.fit(pool[pool.protein.isin(draw)]).predict(test.sequence)
+                for draw in draws
+            )
             row[label] = f"{np.mean([np.corrcoef(test.y, fit)[0, 1] for fit in fits]):.3f}"
         yield row
 
@@ -141,7 +159,9 @@ def amounts() -> Iterator[Row]:
         yield {
             "method": method,
             "fold error": f"{np.exp(errors[method].mean()):.2f}",
-            "ratio to top3's": interval(*np.exp([change.mean(), *np.quantile(means, [0.025, 0.975])])),
+            "ratio to top3's": interval(
+                *np.exp([change.mean(), *np.quantile(means, [0.025, 0.975])])
+            ),
         }
 
 
@@ -149,4 +169,6 @@ if __name__ == "__main__":
     sections: list[Callable[[], Iterator[Row]]] = [maldi, esi, learners, scarce, amounts]
     for section in sections:
         if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            print(tabulate(section(), "keys", "github", disable_numparse=True), end="\n\n", flush=True)
+            print(
+                tabulate(section(), "keys", "github", disable_numparse=True), end="\n\n", flush=True
+            )

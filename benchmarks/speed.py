@@ -16,7 +16,9 @@ def duration(seconds: float) -> str:
 
 
 for section in sys.argv[1:] or SECTIONS:
-    print(f"\n{section}\n\n| work | ours | against | its time | ratio | target |\n" + "|---" * 6 + "|")
+    print(
+        f"\n{section}\n\n| work | ours | against | its time | ratio | target |\n" + "|---" * 6 + "|"
+    )
     for work, peer, ours, theirs, target in import_module(f"speed_{section}").rows():
         verdict = "" if target is None else f"{target:g}" + ", missed" * (theirs / ours < target)
         cells = work, duration(ours), peer, duration(theirs), f"{theirs / ours:.3g}", verdict

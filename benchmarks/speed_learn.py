@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 from lightgbm import LGBMRegressor
+from msensemble_plugins.quantizers import starting_map
 from regression_sets import whole_set
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import RandomForestRegressor
@@ -14,7 +15,6 @@ from timing import Row, seconds
 
 from msensemble import Codebooks, LerrancoRegressor, MemberData, decay, train_prototypes
 from msensemble.registry import resolve
-from msensemble_plugins.quantizers import starting_map
 
 N_ROWS, N_FEATURES, N_EPOCHS, GRID = 5000, 25, 40, (2, 5)
 KOHONEN = f"""
@@ -67,7 +67,13 @@ def large_rows() -> Iterator[Row]:
     yield "ten times the rows", "12 × the first", large, 12 * ours, 1
     yield "the same, two threads", "one thread", run(two, len(X), 1), large, 1.7
     small, large = (run(thesis(max_features=10), n) for n in (5_000, 50_000))
-    yield "thesis ensemble fit and predict, 50,000×50", "12 × a tenth of the rows", large, 12 * small, 1
+    yield (
+        "thesis ensemble fit and predict, 50,000×50",
+        "12 × a tenth of the rows",
+        large,
+        12 * small,
+        1,
+    )
     on_two = run(thesis(max_features=10, n_jobs=2), 50_000)
     yield "the same, two threads", "one thread", on_two, large, 1.7
 
@@ -87,9 +93,18 @@ def quantizer_rows() -> Iterator[Row]:
         subspaces = np.tile(np.arange(N_FEATURES, dtype=np.int32), (n_maps, 1))
         data = MemberData(X, subspaces, np.ones((n_maps, N_ROWS), np.float32), random)
         shown, what = n_maps * N_ROWS * N_EPOCHS, "one map" if n_maps == 1 else f"{n_maps} maps"
-        times = {name: seconds(partial(rule, data, GRID, N_EPOCHS), 3) / shown for name, rule in rules.items()}
+        times = {
+            name: seconds(partial(rule, data, GRID, N_EPOCHS), 3) / shown
+            for name, rule in rules.items()
+        }
         som = times.pop("som")
-        yield f"SOM, 2×5 nodes, 25 features, {what}, for each sample", "kohonen", som, kohonen, target
+        yield (
+            f"SOM, 2×5 nodes, 25 features, {what}, for each sample",
+            "kohonen",
+            som,
+            kohonen,
+            target,
+        )
         for name, ours in times.items():
             yield f"`{name}`, the same", "4 × our SOM", ours, 4 * som, 1
 

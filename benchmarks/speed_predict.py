@@ -22,7 +22,8 @@ N_PEPTIDES, N_CALLS = 200_000, 20_000
 PEER = """
 import sys, timeit
 from pyopenms import AASequence, PeakIntensityPredictor
-texts, predict, parse = sys.stdin.read().split(), PeakIntensityPredictor().predict, AASequence.fromString
+texts = sys.stdin.read().split()
+predict, parse = PeakIntensityPredictor().predict, AASequence.fromString
 print(min(timeit.repeat(lambda: [predict(parse(text)) for text in texts], number=1, repeat=3)))
 """
 
@@ -49,7 +50,13 @@ def python_rows() -> Iterator[Row]:
         yield "the same, one peptide a call", peer, calls / N_CALLS, theirs / N_PEPTIDES, 1
     large = seconds(partial(one.predict, 10 * peptides), 2)
     yield "ten times the strings", "12 × the first", large, 12 * on_one, 1
-    yield "the same, two threads", "one thread", seconds(partial(two.predict, 10 * peptides), 2), large, 1.7
+    yield (
+        "the same, two threads",
+        "one thread",
+        seconds(partial(two.predict, 10 * peptides), 2),
+        large,
+        1.7,
+    )
 
 
 def command_rows(folder: Path) -> Iterator[Row]:
@@ -62,7 +69,13 @@ def command_rows(folder: Path) -> Iterator[Row]:
     elapsed, memory = command("predict", *fasta("human"), "-o", folder / "human.tsv")
     count = len(pd.read_csv(folder / "human.tsv", sep="\t"))
     work = f"`predict`, the {count:,} peptides of the human FASTA, in {memory * 1e3:.0f} MB of 500"
-    yield work, "pyopenms 3.0.0, predicting alone", elapsed, openms_seconds(list(ten) * 1000) * count / 10_000, None
+    yield (
+        work,
+        "pyopenms 3.0.0, predicting alone",
+        elapsed,
+        openms_seconds(list(ten) * 1000) * count / 10_000,
+        None,
+    )
 
     both = pd.concat([esi_table("shen_human_ecoli"), esi_table("ramus_yeast_ups1")])
     times = []

@@ -1,45 +1,23 @@
 """Times the search against its budgets, on the real plate and on shuffled proteomes."""
 
 import os
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 from unittest import mock
 
 import pyopenms
 from plate_search import FOUR_PROTEOMES, plate_spectra
 from shared_data import PLATE, fasta, write_shuffled
+from timing import Row, command, seconds
 
 from msensemble import identify
 from msensemble.peptides.digestion import Digestion, protein_parts
 from msensemble.peptides.fasta import read_fasta
 
-Row = tuple[str, str, float, float, float | None]
 LARGE = 500_000  # proteins
-
-
-def seconds(work: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def command(*arguments: Any) -> tuple[float, float]:
-    """Seconds and peak memory in GB."""
-    start = time.perf_counter()
-    words = [sys.executable, "-m", "msensemble", *map(str, arguments)]
-    with subprocess.Popen(words, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{' '.join(words)} failed")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
 
 
 def new_cache(scratch: Path) -> None:
@@ -109,8 +87,3 @@ def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch, mock.patch.dict(os.environ):
         yield from plate_rows(Path(scratch))
         yield from database_rows(Path(scratch))
-
-
-if __name__ == "__main__":
-    for work, peer, ours, theirs, _ in rows():
-        print(f"{work}: {ours:.2f} s; {peer}: {theirs:.2f} s", flush=True)

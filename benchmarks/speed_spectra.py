@@ -1,14 +1,7 @@
-"""Times picking against MALDIquant, on two cores against one, and on ten times the spectra.
+"""Times picking against MALDIquant, on two cores against one, and on ten times the spectra."""
 
-Run alone, it also gives the memory that a 1 GB mzML takes.
-"""
-
-import os
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -16,21 +9,11 @@ from pathlib import Path
 import pyopenms
 from picking import maldiquant, raw_spectra
 from shared_data import COLLAGEN, DATA
+from timing import Row, command, seconds
 
 from msensemble import Spectrum, pick
 
-Row = tuple[str, str, float, float, float | None]
-
 PLATE = 384
-
-
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def write_mzml(spectra: Sequence[Spectrum], count: int, path: Path) -> Path:
@@ -83,25 +66,13 @@ def rows() -> Iterator[Row]:
             work = f"{PLATE} profile spectra from {form}, two cores"
             yield work, "ourselves on one core", on_two, on_one[form], 1.7
         tenth = write_mzml(spectra, PLATE // 10, folder / "tenth.mzML")
-        allowed = 12 * seconds(lambda: pick(tenth))
+        allowed = 12 * seconds(lambda: pick(tenth), 3)
         work = f"{PLATE} profile spectra from one mzML, one core"
         yield work, f"12 times ourselves on {PLATE // 10}", on_one["one mzML"], allowed, 1
 
-
-def memory() -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        path = write_mzml(raw_spectra()[:3], 900, Path(folder, "large.mzML"))
-        command = [sys.executable, "-m", "msensemble", "pick", path, "-o", Path(folder, "out.tsv")]
-        with subprocess.Popen(command) as process:
-            usage = os.wait4(process.pid, 0)[2]
-        n_rows = Path(folder, "out.tsv").read_text().count("\n") - 1
-        size = path.stat().st_size / 1e9
-    return f"{size:.2f} GB of mzML gave {n_rows} peaks in {usage.ru_maxrss / 1e3:.0f} MB of memory"
-
-
-if __name__ == "__main__":
-    print(memory())
-    for work, peer, ours, theirs, target in rows():
-        print(
-            f"{work}: {ours:.4f} s; {peer}: {theirs:.4f} s; {theirs / ours:.2f}x; target {target}"
+        large = write_mzml(spectra, 900, folder / "large.mzML")
+        elapsed, memory = command("pick", large, "-o", folder / "peaks.tsv")
+        work = (
+            f"`pick`, {large.stat().st_size / 1e9:.2f} GB of mzML, in {memory * 1e3:.0f} MB of 600"
         )
+        yield work, "MALDIquant with TopHat, picking alone", elapsed, 900 * theirs, None

@@ -74,41 +74,15 @@ cdef class Members:
         self.subspaces, self.sizes, self.prototypes = subspaces, sizes, prototypes
         self.levels, self.slopes, self.softness, self.weights = levels, slopes, softness, weights
 
-    def predict(
-        self, FeatureSpace space, const floating[:, ::1] X, double scale, double mean,
-        double[::1] out,
-    ):
+    def predict(self, FeatureSpace space, X, double scale, double mean, double[::1] out):
         """Writes the weighted sum of the members' outputs, times `scale`, plus `mean`."""
-        cdef Py_ssize_t pitch = min(<Py_ssize_t>ROWS_AT_ONCE, padded(X.shape[0]))
-        cdef Py_ssize_t start = 0, n_rows, m, row
-        cdef float[ROWS_AT_ONCE] totals
-        cdef Member member
-        cdef Py_ssize_t n_floats = X.shape[1] * pitch
-        cdef SideBySide for_one_row = None
-        if X.shape[0] == 1:
-            if self.side_by_side is None:
-                self.side_by_side = SideBySide(self)
-            for_one_row = self.side_by_side
-            n_floats += (self.prototypes.shape[2] + 2 * self.prototypes.shape[1]) * WIDTH
-        cdef char *memory = <char *>malloc(n_floats * sizeof(float) + 64)
-        if memory == NULL:
-            raise MemoryError
-        cdef float *rows = <float *>(memory + (-<size_t>memory & 63))
-        with nogil:
-            while start < X.shape[0]:
-                n_rows = min(pitch, X.shape[0] - start)
-                place_rows(space, &X[start, 0], n_rows, rows, pitch)
-                memset(totals, 0, sizeof(totals))
-                if for_one_row is not None:
-                    totals[0] = one_row(for_one_row, rows, rows + X.shape[1] * pitch)
-                else:
-                    for m in range(self.weights.shape[0]):
-                        member = member_at(self, m)
-                        add_outputs(&member, rows, pitch, n_rows, self.weights[m], totals)
-                for row in range(n_rows):
-                    out[start + row] = totals[row] * scale + mean
-                start += n_rows
-        free(memory)
+        if len(X) == 1 and self.side_by_side is None:
+            self.side_by_side = SideBySide(self)
+        # By hand, as Cython takes longer to choose a type than one row takes to predict.
+        if X.itemsize == sizeof(float):
+            predict_rows[float](self, space, X, scale, mean, out)
+        else:
+            predict_rows[double](self, space, X, scale, mean, out)
 
     def outputs(self, const float[:, ::1] columns):
         """Each member's output for `FeatureSpace.columns`, padding included."""
@@ -121,6 +95,37 @@ cdef class Members:
                 member = member_at(self, m)
                 add_outputs(&member, &columns[0, 0], n_rows, n_rows, 1, &out[m, 0])
         return result
+
+
+cdef predict_rows(
+    Members members, FeatureSpace space, const floating[:, ::1] X, double scale, double mean,
+    double[::1] out,
+):
+    cdef Py_ssize_t pitch = min(<Py_ssize_t>ROWS_AT_ONCE, padded(X.shape[0]))
+    cdef Py_ssize_t n_scratch = (members.slopes.shape[2] + 2 * members.slopes.shape[1]) * WIDTH
+    cdef Py_ssize_t start = 0, n_rows, m, row
+    cdef SideBySide side_by_side = members.side_by_side
+    cdef float[ROWS_AT_ONCE] totals
+    cdef Member member
+    cdef char *memory = <char *>malloc((X.shape[1] * pitch + n_scratch) * sizeof(float) + 64)
+    if memory == NULL:
+        raise MemoryError
+    cdef float *rows = <float *>(memory + (-<size_t>memory & 63))
+    with nogil:
+        while start < X.shape[0]:
+            n_rows = min(pitch, X.shape[0] - start)
+            place_rows(space, &X[start, 0], n_rows, rows, pitch)
+            memset(totals, 0, sizeof(totals))
+            if X.shape[0] == 1:
+                totals[0] = one_row(side_by_side, rows, rows + X.shape[1] * pitch)
+            else:
+                for m in range(members.weights.shape[0]):
+                    member = member_at(members, m)
+                    add_outputs(&member, rows, pitch, n_rows, members.weights[m], totals)
+            for row in range(n_rows):
+                out[start + row] = totals[row] * scale + mean
+            start += n_rows
+    free(memory)
 
 
 cdef inline Member member_at(Members members, Py_ssize_t m) noexcept nogil:

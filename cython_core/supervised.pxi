@@ -79,7 +79,7 @@ def train_outputs(
     cdef float[:, :, ::1] strengths = aligned_zeros((n_blocks, n_nodes, WIDTH))
     cdef float[:, ::1] outputs = aligned_zeros((n_blocks, WIDTH))
     cdef float[:, ::1] by_node = aligned_zeros((n_nodes, WIDTH))
-    cdef Py_ssize_t block, epoch, turn, row
+    cdef Py_ssize_t place, block, epoch, turn, row
     cdef const int32_t *order
     cdef const float *x
     cdef const float *last_x
@@ -91,7 +91,9 @@ def train_outputs(
             order = &orders[epoch, 0]
             # Slopes lag one turn behind, so an epoch has one more turn, only to catch up.
             for turn in range(samples.n_rows + 1):
-                for block in range(n_blocks):
+                for place in range(n_blocks):
+                    # Back and forth, so that a turn starts on the blocks that are still cached.
+                    block = n_blocks - 1 - place if turn & 1 else place
                     if turn < samples.n_rows:
                         prefetch(&coupling[block, order[turn], 0])
                         x = view_row(samples, block, order, turn, epoch)

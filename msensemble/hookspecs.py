@@ -125,10 +125,14 @@ class SpectrumReader(Protocol):
 
     @property
     def suffixes(self) -> Sequence[str]:
-        """In lower case with the dot, such as ".mzml". The caller unpacks ".gz"."""
+        """In lower case with the dot, such as ".mzml". ".fid" also matches a file named "fid"."""
 
     def read(self, path: Path) -> Iterable[Spectrum]:
-        """The file's spectra. Raises `InputError` with the cause; the caller names the file."""
+        """The file's spectra. `open_unpacked` and `read_text` open it even if it is gzipped.
+
+        Raises `InputError` with the cause, or `NotSpectraError` for a file of another kind, which
+        is passed over in a folder. The caller names the file.
+        """
 
 
 class PeakPicker(Protocol):

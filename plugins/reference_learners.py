@@ -162,6 +162,9 @@ class MLPEnsemble(ReferenceLearner):
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPRegressor
 
+        # Stopping after 200 steps is part of the regularisation. A temporary filter would not
+        # hold while other threads train.
+        warnings.filterwarnings("ignore", "lbfgs", ConvergenceWarning, "sklearn.neural_network")
         random, nets = np.random.RandomState(self.random_state), []
         for _ in range(self.n_estimators):
             bag = random.choice(
@@ -170,9 +173,7 @@ class MLPEnsemble(ReferenceLearner):
             net = MLPRegressor(
                 activation="tanh", solver="lbfgs", random_state=random, **self.options
             )
-            # Stopping after 200 steps is part of the regularisation.
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                nets.append(net.fit(X[bag], y[bag]))
+            nets.append(net.fit(X[bag], y[bag]))
         # Side by side they are one wider net.
         return {
             "weights0": np.hstack([net.coefs_[0] for net in nets]),

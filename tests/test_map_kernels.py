@@ -60,11 +60,18 @@ def test_prototype_rules(kernels, case, rule, exponent):
         )
 
 
-@pytest.mark.parametrize("rule", ["som", "neural-gas", "growing-neural-gas", "fuzzy-c-means", "mlsim"])
+@pytest.mark.parametrize(
+    "rule", ["som", "neural-gas", "growing-neural-gas", "fuzzy-c-means", "mlsim"]
+)
 def test_a_lone_map_trains_as_it_does_among_others(kernels, case, rule):
     X, subspaces, rates, _, _, *schedule = case
     start = np.random.default_rng(1).normal(size=(N_MEMBERS, 21, N_DIMS)).astype(np.float32)
-    by_member = subspaces, rates, start, np.tile(grid_steps((3, 7))[1].astype(np.uint8), (N_MEMBERS, 1, 1))
+    by_member = (
+        subspaces,
+        rates,
+        start,
+        np.tile(grid_steps((3, 7))[1].astype(np.uint8), (N_MEMBERS, 1, 1)),
+    )
     settings = *schedule, 2, (0.05, 3, 9, 0.5, 0.01) if "growing" in rule else None
     together, _ = kernels.train_prototypes(rule, X, *by_member, *settings)
     alone, _ = kernels.train_prototypes(rule, X, *(array[:1] for array in by_member), *settings)
@@ -208,7 +215,21 @@ def test_rows_too_many_to_keep_gathered_train_alike(case):
     many = np.vstack([X, np.zeros((n, 5), np.float32)]), np.pad(rates, ((0, 0), (0, n)))
     order = np.hstack([orders, np.tile(np.arange(n, dtype=np.int32) + N_ROWS, (3, 1))])
     few, lots = (
-        maps.train_outputs(x, x[:, 0].copy(), subspaces, r, W, steps, 0 * W[..., 0], 0 * W, 0.5, r, 0.5, o, *schedule)
+        maps.train_outputs(
+            x,
+            x[:, 0].copy(),
+            subspaces,
+            r,
+            W,
+            steps,
+            0 * W[..., 0],
+            0 * W,
+            0.5,
+            r,
+            0.5,
+            o,
+            *schedule,
+        )
         for x, r, o in ((X, rates, orders), (*many, order))
     )
     assert np.array_equal(few[1], lots[1])

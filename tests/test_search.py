@@ -118,7 +118,7 @@ def test_other_enzymes_and_modifications(random, fasta, rules):
     right, tryptic = identify(peaks, fasta, **rules), identify(peaks, fasta)
     assert found(right) == [NAMES[:1]]
     # Some Lys-C peptides are tryptic too.
-    assert right.proteins.expect.min() < 1e-3 * tryptic.proteins.expect.min()
+    assert right.peptides.matched.sum() > 1.5 * tryptic.peptides.matched.sum()
 
 
 def test_a_variable_modification_is_reported_on_its_peptide(fasta):

@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -63,6 +64,8 @@ def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it could not write λ
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    # Leaving by an exception lets half-written outputs be removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(arguments, prog_name="msensemble")
     except InputError as error:

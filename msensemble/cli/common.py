@@ -1,6 +1,8 @@
 """Options and terminal output that several commands share."""
 
+import csv
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +11,7 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..errors import InputError
 from ..progress import Item
 
 if TYPE_CHECKING:
@@ -21,6 +24,9 @@ Threads = Annotated[
 ]
 Picker = Annotated[
     str | None, typer.Option(help="Peak picker. [default: pyopenms]", metavar="NAME")
+]
+Replicates = Annotated[
+    str | None, typer.Option(help="Merge spectra whose names differ only in this.", metavar="REGEX")
 ]
 Model = Annotated[
     str | None,
@@ -66,8 +72,16 @@ def text_output(path: Path | None, inputs: Iterable[Path]) -> Iterator[IO[str]]:
         yield sys.stdout
         return
     refuse_overwriting([path], inputs)
+    if path.suffix.lower() in (".xls", ".xlsx", ".ods", ".parquet"):
+        raise InputError(f"{path}: tables are written as text; name it .tsv or .csv")
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
-        yield stream
+        if path.suffix.lower() != ".csv":
+            yield stream
+            return
+        with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as tabbed:
+            yield tabbed
+            tabbed.seek(0)
+            csv.writer(stream, lineterminator="\n").writerows(csv.reader(tabbed, delimiter="\t"))
 
 
 def summarise(result: "Identification", folder: Path) -> None:

@@ -9,6 +9,7 @@ from .common import (
     IdXML,
     Model,
     Picker,
+    Replicates,
     Threads,
     finish_batch,
     given_options,
@@ -32,6 +33,7 @@ def identify(
     scorer: Annotated[str | None, _option("intensity (default), poisson or mowse.", "NAME")] = None,
     model: Model = None,
     picker: Picker = None,
+    replicates: Replicates = None,
     enzyme: Annotated[str | None, _option("[default: Trypsin]", "NAME")] = None,
     missed_cleavages: Annotated[int | None, _option("[default: 1]", "N")] = None,
     fixed: Annotated[

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .common import Picker, Threads, finish_batch, progress_bar, text_output
+from .common import Picker, Replicates, Threads, finish_batch, progress_bar, text_output
 
 if TYPE_CHECKING:
     from ..spectra.batch import Spot
@@ -21,10 +21,7 @@ def pick(
         ),
     ] = None,
     picker: Picker = None,
-    replicates: Annotated[
-        str | None,
-        typer.Option(help="Merge spectra whose names differ only in this.", metavar="REGEX"),
-    ] = None,
+    replicates: Replicates = None,
     threads: Threads = None,
 ) -> None:
     """Pick the monoisotopic peaks of spectra."""

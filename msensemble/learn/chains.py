@@ -67,6 +67,10 @@ class Chain:
         self.weights = _padded(rows.weights[order[:n_training]])
         self.held_out_weights = rows.weights[order[n_training:]]
         self.gains = 1e-9 * rows.relevance
+        most = n_training, int(np.count_nonzero(self.prior))
+        self.shapes = np.minimum(recipe.shapes, most).astype(np.int32)
+        nodes, dims = self.shapes.T
+        self.softness = (recipe.softness * dims * nodes ** (-2 / dims)).astype(np.float32)
         self.parts: list[Members] = []
         self.length = 0
 
@@ -80,21 +84,19 @@ class Chain:
     def grow_to(self, length: int) -> Self:
         while self.length < length:
             # Relevance changes fastest at the start.
-            self._add(min(int(np.clip(self.length // 3, 2, 24)), length - self.length))
+            self._add(min(max(self.length // 2, 4), 32, length - self.length))
         return self
 
     def _add(self, n_members: int) -> None:
         recipe, random, n_rows = self.recipe, self.random, len(self.weights)
         draws = (n_members, recipe.n_candidates)
-        shapes = np.minimum(recipe.shapes, (self.n_training, int(np.count_nonzero(self.prior))))
-        sizes = shapes.astype(np.int32)[random.integers(len(shapes), size=draws)]
-        most_nodes, most_dims = shapes.max(axis=0)
+        drawn = random.integers(len(self.shapes), size=draws)
+        sizes, softness = self.shapes[drawn], self.softness[drawn]
+        most_nodes, most_dims = map(max, zip(*self.shapes.tolist(), strict=True))
         learned = self.gains / self.gains.sum()
         relevance = learned + recipe.exploration * (self.prior - learned)
         subspaces = draw_subspaces(random, draws[0] * draws[1], most_dims, relevance)
         subspaces = subspaces.reshape(*draws, most_dims)
-        nodes, dims = sizes[..., 0], sizes[..., 1]
-        softness = (recipe.softness * dims * nodes ** (-2 / dims)).astype(np.float32)
         n_trial_rows = min(n_rows, max(FEWEST_TRIAL_ROWS, n_rows // 256 * maps.GROUP))
         starts = random.integers((n_rows - n_trial_rows) // maps.GROUP + 1, size=n_members)
         variance = np.mean(self.weights * self.residual[:n_rows] ** 2, dtype=float)
@@ -119,8 +121,9 @@ class Chain:
         part = Members(
             subspaces[best], sizes[best], prototypes, levels, slopes, softness[best], steps
         )
-        used = part.subspaces[np.arange(most_dims) < dims[best][:, None]]
-        credit = np.repeat(np.maximum(gains, 0) / dims[best], dims[best])
+        dims = part.sizes[:, 1]
+        used = part.subspaces[np.arange(most_dims) < dims[:, None]]
+        credit = np.repeat(np.maximum(gains, 0) / dims, dims)
         self.gains = self.gains * GAIN_MEMORY**n_members + np.bincount(
             used, credit, len(self.prior)
         )

@@ -99,7 +99,7 @@ def _cross_validate(
         [Chain(rows, *split, recipe, SEARCH_STEP, random.spawn(1)[0]) for split in splits]
         for recipe in recipes
     ]
-    lengths = np.unique(np.geomspace(2, LONGEST_SEARCH, 24).round().astype(int)).tolist()
+    lengths = np.unique(np.geomspace(2, LONGEST_SEARCH, 18).round().astype(int)).tolist()
     losses = np.full((len(recipes), len(lengths)), np.inf)
     live = list(range(len(recipes)))
     for turn, length in enumerate(lengths):
@@ -116,8 +116,8 @@ def _cross_validate(
 
 
 def _is_promising(curve: Floats, length: int) -> bool:
-    """Until its last three stretches, which double its length, gain nothing that matters."""
-    return length < 16 or curve[:-3].min() - curve[-3:].min() > 1e-3 * curve.min() + 1e-5 * curve[0]
+    """Until its last two stretches, which double its length, gain nothing that matters."""
+    return length < 16 or curve[:-2].min() - curve[-2:].min() > 1e-3 * curve.min() + 1e-5 * curve[0]
 
 
 def _splits(rows: Rows, random: np.random.Generator) -> list[tuple[Ints, int]]:

@@ -130,7 +130,9 @@ def train_prototypes(
             rule, data.X, *own, orders, step_sizes, widths, exponent, growth
         )
 
-    trained, edges = zip(*thread_map(train, data.member_groups(prototypes.shape[1]), data.n_jobs), strict=True)
+    trained, edges = zip(
+        *thread_map(train, data.member_groups(prototypes.shape[1]), data.n_jobs), strict=True
+    )
     if not growth:
         return Codebooks(np.concatenate(trained), start.steps)
     # Nodes outside a member's graph go last, as copies of its first, so that they never win.

@@ -53,7 +53,9 @@ def residue_masses(average: bool = False) -> dict[str, float]:
     weigh = "getAverageWeight" if average else "getMonoWeight"
     database, internal = pyopenms.ResidueDB(), pyopenms.Residue.ResidueType.Internal
     masses = {r: getattr(database.getResidue(r), weigh)(internal) for r in KNOWN_RESIDUES}
-    return {**masses, "water": getattr(pyopenms.EmpiricalFormula("H2O"), weigh)()}
+    masses["water"] = getattr(pyopenms.EmpiricalFormula("H2O"), weigh)()
+    # pyopenms adds the elements in an order that differs between processes.
+    return {name: round(mass, 9) for name, mass in masses.items()}
 
 
 def _name_key(name: str) -> str:

@@ -59,7 +59,9 @@ def identify(
 
     scorer = resolve("scorer", resolved.scorer)
     model = as_model(model_choice) if scorer.uses_predictions else None
-    batch = pick_batch(sources, resolved.picker, resolved.threads, progress)
+    batch = pick_batch(
+        sources, resolved.picker, resolved.threads, progress, replicates=resolved.replicates
+    )
     # Linear-mode spectra need an index of average masses, so a mixed batch is two searches.
     if {spot.peaks.average_masses for spot in batch.spots if len(spot.peaks)} == {True}:
         resolved = replace(resolved, average_masses=True)

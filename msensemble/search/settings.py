@@ -28,6 +28,7 @@ class Settings:
     scorer: str = "intensity"
     model: str = "maldi"
     picker: str = "pyopenms"
+    replicates: str = ""
     enzyme: str = Digestion.enzyme
     missed_cleavages: int = Digestion.missed_cleavages
     fixed: tuple[str, ...] = Digestion.fixed

@@ -215,6 +215,7 @@ def _describe(searched: SearchedSpot, average_masses: bool) -> dict[str, object]
         **dict.fromkeys(["offset_ppm", "slope_ppm_per_kda", "tolerance_ppm"], np.nan),
         "next_expect": searched.components.next_expect,
         "message": spot.failure or f"no protein matches two of the {n_searched} peaks searched",
+        "file": str(spot.path or ""),
     }
     if n_searched < FEWEST_PEAKS and not spot.failure:
         about["message"] = f"only {n_searched} peaks are in the mass range and not background"
