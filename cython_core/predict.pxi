@@ -8,14 +8,16 @@ cdef class FeatureSpace:
     """Standardises rows and warps them, with the row as the last axis."""
 
     cdef const double[::1] mean, scale
-    cdef const float[:, ::1] knots, gradients
-    cdef const float[::1] floors
+    cdef const float[:, ::1] knots, gradients, floors  # (piece, feature), in whole groups
 
     def __init__(self, mean, scale, knots, values):
-        self.mean, self.scale, self.knots = mean, 1 / scale, knots
+        self.mean, self.scale = mean, 1 / scale
         spans = np.diff(knots)
-        self.gradients = np.diff(values) / np.where(spans > 0, spans, np.float32(1))
-        self.floors = values[:, :1].ravel()
+        gradients = np.diff(values) / np.where(spans > 0, spans, np.float32(1))
+        padding = (0, padded(len(mean)) - len(mean)), (0, 0)
+        self.knots = np.ascontiguousarray(np.pad(knots, padding).T)
+        self.gradients = np.ascontiguousarray(np.pad(gradients, padding).T)
+        self.floors = np.ascontiguousarray(np.pad(values[:, :1], padding).T)
 
     def columns(self, const floating[:, ::1] X):
         """Shape (features, rows), with the rows padded by zeros to whole groups."""
@@ -33,32 +35,54 @@ cdef class FeatureSpace:
         return result
 
 
+cdef inline float standardised(FeatureSpace space, double x, Py_ssize_t feature) noexcept nogil:
+    return max(-LARGEST_INPUT, min(LARGEST_INPUT, (x - space.mean[feature]) * space.scale[feature]))
+
+
+cdef inline lanes fetch(const float *source, const bint across) noexcept nogil:
+    return load(source) if across else splat(source[0])
+
+
+cdef inline void warp(
+    FeatureSpace space, float *values, Py_ssize_t feature, const bint across
+) noexcept nogil:
+    """One vector: of a feature's rows or, if `across`, of one row's features from this one on."""
+    cdef lanes x = load(values), total, left, right
+    cdef Py_ssize_t piece
+    if space.knots.shape[0] == 0:
+        return
+    total, right = fetch(&space.floors[0, feature], across), fetch(&space.knots[0, feature], across)
+    for piece in range(space.gradients.shape[0]):
+        left, right = right, fetch(&space.knots[piece + 1, feature], across)
+        total = add_product(
+            total, fetch(&space.gradients[piece, feature], across),
+            sub(greatest(least(x, right), left), left),
+        )
+    store(values, total)
+
+
 cdef void place_rows(
     FeatureSpace space, const floating *X, Py_ssize_t n_rows, float *out, Py_ssize_t pitch
 ) noexcept nogil:
-    cdef Py_ssize_t n_features = space.mean.shape[0], feature, row, vector, piece
-    cdef double value
-    cdef lanes x, warped, left
+    cdef Py_ssize_t n_features = space.mean.shape[0], feature, row, vector
     cdef float *column
     for feature in range(n_features):
         column = out + feature * pitch
         for row in range(n_rows):
-            value = (X[row * n_features + feature] - space.mean[feature]) * space.scale[feature]
-            column[row] = max(-LARGEST_INPUT, min(LARGEST_INPUT, value))
+            column[row] = standardised(space, X[row * n_features + feature], feature)
         for row in range(n_rows, padded(n_rows)):
             column[row] = 0
-        if space.knots.shape[1] == 0:
-            continue
         for vector in range((n_rows + WIDTH - 1) // WIDTH):
-            x, warped = load(column + vector * WIDTH), splat(space.floors[feature])
-            for piece in range(space.gradients.shape[1]):
-                left = splat(space.knots[feature, piece])
-                warped = add_product(
-                    warped,
-                    splat(space.gradients[feature, piece]),
-                    sub(greatest(least(x, splat(space.knots[feature, piece + 1])), left), left),
-                )
-            store(column + vector * WIDTH, warped)
+            warp(space, column + vector * WIDTH, feature, False)
+
+
+cdef void place_one_row(FeatureSpace space, const floating *x, float *out) noexcept nogil:
+    """The features side by side, and zeros up to a whole group."""
+    cdef Py_ssize_t n_features = space.mean.shape[0], feature, vector
+    for feature in range(padded(n_features)):
+        out[feature] = standardised(space, x[feature], feature) if feature < n_features else 0
+    for vector in range(padded(n_features) // WIDTH):
+        warp(space, out + vector * WIDTH, vector * WIDTH, True)
 
 
 cdef class Members:
@@ -107,18 +131,21 @@ cdef predict_rows(
     cdef SideBySide side_by_side = members.side_by_side
     cdef float[ROWS_AT_ONCE] totals
     cdef Member member
-    cdef char *memory = <char *>malloc((X.shape[1] * pitch + n_scratch) * sizeof(float) + 64)
+    cdef size_t n_floats = (X.shape[1] + 1) * pitch + n_scratch
+    cdef char *memory = <char *>malloc(n_floats * sizeof(float) + 64)
     if memory == NULL:
         raise MemoryError
     cdef float *rows = <float *>(memory + (-<size_t>memory & 63))
     with nogil:
         while start < X.shape[0]:
             n_rows = min(pitch, X.shape[0] - start)
-            place_rows(space, &X[start, 0], n_rows, rows, pitch)
-            memset(totals, 0, sizeof(totals))
             if X.shape[0] == 1:
-                totals[0] = one_row(side_by_side, rows, rows + X.shape[1] * pitch)
+                rows[0] = 0
+                place_one_row(space, &X[0, 0], rows + GROUP)
+                totals[0] = one_row(side_by_side, rows, rows + (X.shape[1] + 1) * pitch)
             else:
+                place_rows(space, &X[start, 0], n_rows, rows, pitch)
+                memset(totals, 0, sizeof(totals))
                 for m in range(members.weights.shape[0]):
                     member = member_at(members, m)
                     add_outputs(&member, rows, pitch, n_rows, members.weights[m], totals)
@@ -149,8 +176,8 @@ cdef class SideBySide:
         self.n_nodes, self.n_dims = members.prototypes.shape[1], members.prototypes.shape[2]
         has_node = np.arange(self.n_nodes) < sizes[:, :1]
         has_dim = np.arange(self.n_dims) < sizes[:, 1:]
-        # A spare dim reads a zero from the padding, and has zeros in its prototypes and slopes.
-        self.places = to_blocks(np.where(has_dim, np.multiply(members.subspaces, GROUP), 1))
+        # A spare dim reads the zero before the row, and has zeros in its prototypes and slopes.
+        self.places = to_blocks(np.where(has_dim, np.add(members.subspaces, GROUP), 0))
         prototypes = np.where(has_node[..., None], members.prototypes, np.float32(FAR))
         self.prototypes = to_blocks(prototypes * has_dim[:, None])
         self.levels = to_blocks(members.levels * has_node)
@@ -158,15 +185,14 @@ cdef class SideBySide:
         self.softness, self.weights = to_blocks(members.softness), members.weights
 
 
-cdef float one_row(SideBySide members, float *row, float *scratch) noexcept nogil:
-    """Rounds as `add_outputs` does. Feature j is at row[j * GROUP]."""
+cdef float one_row(SideBySide members, const float *row, float *scratch) noexcept nogil:
+    """Rounds as `add_outputs` does. Feature j is at row[GROUP + j]."""
     cdef Py_ssize_t n_nodes = members.n_nodes, n_dims = members.n_dims, block, i
     cdef float *distances = scratch + n_dims * WIDTH
     cdef float *outputs = distances + n_nodes * WIDTH
     cdef bint soft = members.softness[0, 0, 0] > 0
     cdef float total = 0
     cdef Mixture mixture
-    row[1] = 0
     for block in range(members.places.shape[0]):
         for i in range(n_dims * WIDTH):
             scratch[i] = row[(&members.places[block, 0, 0])[i]]

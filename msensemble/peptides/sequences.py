@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +13,6 @@ from ..errors import InputError
 from .chemistry import KNOWN_RESIDUES
 
 N_LETTERS = 128
-_SECOND = np.ones(1, np.int64)
-_SECOND.flags.writeable = False
 
 
 def letter_table(values: Mapping[str, Any]) -> Floats:
@@ -40,6 +39,11 @@ def join_sequences(sequences: Sequence[str]) -> tuple[Ints, Ints]:
     return np.frombuffer(text.encode("ascii", "replace"), np.uint8), borders
 
 
+@lru_cache(256)
+def _position(at: int) -> Ints:
+    return np.frombuffer(np.int64(at).tobytes(), np.int64)  # read-only, as it is shared
+
+
 @dataclass(frozen=True)
 class Peptides:
     """Peptide i is `residues[starts[i]:ends[i]]`. Slices and index arrays select peptides."""
@@ -56,7 +60,7 @@ class Peptides:
         if not sequence or sequence.strip(KNOWN_RESIDUES):
             return None
         residues = np.frombuffer(b"\0%b\0" % sequence.encode(), np.uint8)
-        return cls(residues, _SECOND, _SECOND + len(sequence))
+        return cls(residues, _position(1), _position(1 + len(sequence)))
 
     def __len__(self) -> int:
         return len(self.starts)
