@@ -62,7 +62,7 @@ class Chain:
     ) -> None:
         self.recipe, self.step, self.random = recipe, step, random
         self.n_training, self.prior = n_training, rows.relevance
-        self.columns = _padded(rows.columns[:, order])
+        self.columns = _padded(rows.columns.take(order, axis=1))
         self.residual = _padded(rows.target[order])
         self.weights = _padded(rows.weights[order[:n_training]])
         self.held_out_weights = rows.weights[order[n_training:]]

@@ -273,7 +273,7 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         order = self._random.permutation(np.flatnonzero(weights))
         relevance = self._draw_weights / self._draw_weights.sum()
         weights = weights[order] / weights[order].mean()
-        rows = Rows(scaling.columns(X)[:, order], y[order], weights, relevance)
+        rows = Rows(scaling.columns(X[order])[:, : len(order)], y[order], weights, relevance)
         settings = DirectSettings(
             self.n_estimators,
             None if self.grid is None else int(np.prod(checked_grid(self.grid))),
