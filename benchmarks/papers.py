@@ -10,6 +10,7 @@ from functools import cache
 
 import numpy as np
 from regression_sets import Split, radial, splits
+from scipy.stats import sem
 from shared_data import maldi_table
 from sklearn.model_selection import KFold, cross_val_score
 from tabulate import tabulate
@@ -42,7 +43,7 @@ SVR = ((0.2, -5, 9), (0.2, -3, 3), (0.2, 3, 3), (0.2, -3, 1), (0.6, -11, 3))
 def summary(values: Iterable[float], published: float | None) -> str:
     values = np.array(list(values))
     digits = max(0, 2 - int(np.floor(np.log10(values.mean()))))
-    ours = f"{values.mean():.{digits}f} ± {values.std(ddof=1) / len(values) ** 0.5:.{digits}f}"
+    ours = f"{values.mean():.{digits}f} ± {sem(values):.{digits}f}"
     return ours if published is None else f"{ours} ({published:g})"
 
 
@@ -203,6 +204,23 @@ def table_8_1() -> Rows:
         yield row(label, ensembles(with_ncl, **changes), published)
 
 
+def table_8_5() -> Rows:
+    """How the estimates of relevance correlate. W marks an ensemble drawn and scaled by PLS."""
+    pairs = (("oob", "linear-map"), ("W oob", "W linear-map"), ("oob", "pls"), ("oob", "W oob"))
+    yield ["Pearson's r", *(" with ".join(pair) for pair in pairs)]
+    for at in (0, 4):
+        correlations = []
+        for X, y, _, _ in splits(SETS[at], 10):
+            estimates = {"pls": resolve("relevance estimator", "pls").relevance(X, y)}
+            for mark, changes in (("", {}), ("W ", {"relevance": "pls", "relevance_use": "both"})):
+                model = resolve("learner", ensemble(at, True, **changes)).estimator().fit(X, y)
+                for name in ("oob", "linear-map"):
+                    estimates[mark + name] = model.feature_relevance(X, y, name)
+            correlations.append([np.corrcoef(estimates[a], estimates[b])[0, 1] for a, b in pairs])
+        cells = zip(np.mean(correlations, axis=0), sem(correlations), strict=True)
+        yield [SETS[at], *(f"{mean:.2f} ± {error:.2f}" for mean, error in cells)]
+
+
 def table_mlsim() -> Rows:
     """Each of 20 simulated samples gives one ten-fold accuracy."""
     yield ["accuracy, %", "lowest", "highest", "mean"]
@@ -230,6 +248,6 @@ def table_mlsim() -> Rows:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("2.3", "2.4", "5.1", "6.1", "6.3", "7.1", "8.1", "mlsim"):
+    for name in sys.argv[1:] or ("2.3", "2.4", "5.1", "6.1", "6.3", "7.1", "8.1", "8.5", "mlsim"):
         rows = globals()[f"table_{name.replace('.', '_')}"]()
         print(f"Table {name}\n\n{tabulate(rows, 'firstrow', 'github')}\n", flush=True)

@@ -32,8 +32,8 @@ def evaluate(
 
     Learners are cross-validated by protein, with the `TrainingOptions` given; with no candidate
     at all, the default is. A fitted model is scored only on proteins that it did not see.
-    `difference` is r less the first row's r on the peptides that both were scored on, and the
-    intervals are 95%, from resampling proteins.
+    `difference` is r less that of the first row with any, on the peptides that both were scored
+    on. The intervals are 95%, from resampling proteins.
     """
     data = TrainingSet.from_table(table)
     fitted = [(m if isinstance(m, str) else str(m), as_model(m)) for m in models]
@@ -47,8 +47,9 @@ def evaluate(
         *(("cross-validated", vars(t), t.held_out, t.is_judged, t.accuracy()) for t in trainings),
     ]
     rows, y = [], data.log_intensity
+    _, _, first, first_judged, _ = next((c for c in candidates if c[3].any()), candidates[0])
     for name, notes, predicted, judged, figures in candidates:
-        first, both = candidates[0][2], judged & candidates[0][3]
+        both = judged & first_judged
         own = correlation_interval(y[judged], predicted[judged], data.group[judged])
         paired = correlation_interval(y[both], predicted[both], data.group[both], first[both])
         errors = pd.Series((y - predicted)[judged])

@@ -28,10 +28,6 @@ class IntensityTable:
     dropped: Counter[str]  # rows, by cause
     inputs: list[Path]
 
-    @property
-    def is_maldi(self) -> bool:
-        return self.layout == IDENTIFY.name
-
 
 def read_intensities(source: Any) -> IntensityTable:
     """From a file, an `identify` folder or result, a DataFrame, or a list of these."""
