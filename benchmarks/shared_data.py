@@ -22,7 +22,9 @@ ESI_SETS = [
 
 
 def fasta(*names: str) -> list[Path]:
-    return [next((DATA / "fasta").glob(f"{name}.fasta*")) for name in names]
+    """Named even where the data is absent, so that tests can be collected and skip."""
+    plain = [DATA / "fasta" / f"{name}.fasta" for name in names]
+    return [path if path.exists() else path.with_suffix(".fasta.gz") for path in plain]
 
 
 def read_table(path: Path) -> pd.DataFrame:
