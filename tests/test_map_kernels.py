@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from copy import deepcopy
 from importlib import import_module
 
 import numpy as np
@@ -173,7 +174,7 @@ def test_permutation_losses(kernels, solver, of_slopes):
 
     for m, (nodes, dims) in enumerate(members.sizes):
         for k in range(dims):
-            changed, rows = members[np.arange(5)], Z[judged[m]]
+            changed, rows = deepcopy(members), Z[judged[m]]
             moved = changed.slopes[m, :nodes, k] if of_slopes else rows[:, members.subspaces[m, k]]
             moved[:] = np.roll(moved, -int(shifts[m, 0] * len(moved)))
             rise = error(changed, m, rows) - error(members, m, Z[judged[m]])

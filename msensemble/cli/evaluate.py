@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from ..peptides.training_options import DEFAULT_LEARNER, TrainingOptions
 from .common import TableOutput, Threads, text_output
 from .training_options import (
     ByOccurrence,
@@ -26,16 +27,15 @@ def evaluate(
     features: Annotated[list[str] | None, _repeatable("Features to cross-validate")] = None,
     output: TableOutput = None,
     detectability_learner: DetectabilityLearner = None,
-    duplicates: Duplicates = "mean",
-    levels: Levels = "joint",
-    unseen: Unseen = "censored",
+    duplicates: Duplicates = TrainingOptions.duplicates,
+    levels: Levels = TrainingOptions.levels,
+    unseen: Unseen = TrainingOptions.unseen,
     weight_by_occurrence: ByOccurrence = False,
     threads: Threads = None,
 ) -> None:
     """Compare models, learners and feature sets on proteins that they have not seen."""
     from ..peptides.evaluation import evaluate
     from ..peptides.predictor import shipped_models
-    from ..peptides.training_options import DEFAULT_LEARNER
     from ..report.tables import write_table
 
     if not (model or learner or features):

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..peptides.training_options import TrainingOptions
 from .common import Threads, progress_bar, say
 from .training_options import (
     ByOccurrence,
@@ -31,9 +32,9 @@ def train(
         str | None, typer.Option(help="A model to refine, when data is scarce.", metavar="NAME")
     ] = None,
     detectability_learner: DetectabilityLearner = None,
-    duplicates: Duplicates = "mean",
-    levels: Levels = "joint",
-    unseen: Unseen = "censored",
+    duplicates: Duplicates = TrainingOptions.duplicates,
+    levels: Levels = TrainingOptions.levels,
+    unseen: Unseen = TrainingOptions.unseen,
     weight_by_occurrence: ByOccurrence = False,
     threads: Threads = None,
 ) -> None:
@@ -42,7 +43,6 @@ def train(
     from ..peptides.model_file import write_parts
     from ..peptides.predictor import model_path, read_model
     from ..peptides.training import Training
-    from ..peptides.training_options import TrainingOptions
     from ..peptides.training_set import TrainingSet
 
     options = TrainingOptions(

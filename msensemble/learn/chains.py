@@ -9,6 +9,7 @@ from .._core import maps
 from ..arrays import Floats, Ints
 from .ensemble import Members
 from .resampling import draw_subspaces
+from .scaling import padded
 
 LEVEL_RIDGE = 5.0  # in rows
 SLOPE_RIDGE = 1.0  # in rows, at the distance that a node reaches
@@ -40,14 +41,6 @@ class Rows:
         return len(self.target)
 
 
-def _padded(values: Floats) -> Floats:
-    """With zeros up to whole groups along the last axis."""
-    n_rows = values.shape[-1]
-    result = np.zeros((*values.shape[:-1], n_rows + -n_rows % maps.GROUP), np.float32)
-    result[..., :n_rows] = values
-    return result
-
-
 class Chain:
     """Learns from the first `n_training` rows of `order`, and is judged on the rest."""
 
@@ -62,9 +55,9 @@ class Chain:
     ) -> None:
         self.recipe, self.step, self.random = recipe, step, random
         self.n_training, self.prior = n_training, rows.relevance
-        self.columns = _padded(rows.columns.take(order, axis=1))
-        self.residual = _padded(rows.target[order])
-        self.weights = _padded(rows.weights[order[:n_training]])
+        self.columns = padded(rows.columns.take(order, axis=1))
+        self.residual = padded(rows.target[order])
+        self.weights = padded(rows.weights[order[:n_training]])
         self.held_out_weights = rows.weights[order[n_training:]]
         self.gains = 1e-9 * rows.relevance
         most = n_training, int(np.count_nonzero(self.prior))

@@ -9,6 +9,8 @@ from sklearn.utils.validation import check_array
 
 from ..arrays import Floats
 from ..errors import InputError
+from ..registry import resolve
+from .diagnostics import MemberDiagnostics
 
 MOST_NODES = 2048
 LARGEST_VALUE = 1e100  # squares and their sums must stay finite
@@ -48,3 +50,9 @@ def shares(values: ArrayLike, length: int, what: str) -> Floats:
     if array.shape != (length,) or not np.isfinite(array).all() or array.min() < 0:
         raise InputError(f"{what} must be {length} finite numbers of at least 0")
     return array / array.sum() if array.any() else np.full(length, 1 / length)
+
+
+def member_shares(rule: object, diagnostics: MemberDiagnostics) -> Floats:
+    """What an aggregation rule gives each member, adding up to 1."""
+    weights = resolve("aggregation rule", rule).member_weights(diagnostics)
+    return shares(weights, diagnostics.n_members, f"the weights of the rule {rule!r}")

@@ -14,13 +14,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..arrays import Floats, Ints
 from ..errors import unknown_name
 from ..hookspecs import AggregationRule
-from ..registry import resolve
 from ..threads import chunks
-from .checks import MOST_NODES, generator, refuse_huge, relative_weights, shares
+from .checks import MOST_NODES, generator, member_shares, refuse_huge, relative_weights
 from .diagnostics import MemberDiagnostics
 from .ensemble import ROWS_PER_TASK, MapEnsemble, Members
 from .quantization import Codebooks, MemberData, decay, principal_axes, train_prototypes
-from .resampling import draw_bags
+from .resampling import draw_bags, draw_rates
 from .scaling import Scaling
 
 STARTS = ("random", "pca", "chained")
@@ -88,9 +87,8 @@ class MLSIMEnsembleClassifier(ClassifierMixin, BaseEstimator):
         scaling = Scaling.standard(rows, np.zeros(1))  # class numbers are left as they are
         if not self.centre:
             scaling = replace(scaling, feature_mean=0 * scaling.feature_mean)
-        random, rates = generator(self.random_state), np.tile(weights, (self.n_estimators, 1))
-        if self.bootstrap:
-            rates *= draw_bags(random, *rates.shape)
+        random = generator(self.random_state)
+        rates = draw_rates(random, self.n_estimators, weights, self.bootstrap)
         subspaces = np.tile(np.arange(rows.shape[1], dtype=np.int32), (self.n_estimators, 1))
         prototypes = self._train(MemberData(scaling.rows(rows), subspaces, rates, random))
         self.prototypes_ = prototypes * scaling.feature_scale + scaling.feature_mean
@@ -103,10 +101,8 @@ class MLSIMEnsembleClassifier(ClassifierMixin, BaseEstimator):
         self.node_shares_ = self._label(prototypes, winners, codes, weights)
         # Each member outputs the number of its winner's class.
         members = replace(members, levels=self.node_shares_.argmax(axis=2).astype(np.float32))
-        votes = resolve("aggregation rule", self.aggregation).member_weights(
-            MemberDiagnostics(MapEnsemble(scaling, members), rows, codes.astype(float))
-        )
-        votes = shares(votes, self.n_estimators, f"the weights of the rule {self.aggregation!r}")
+        diagnostics = MemberDiagnostics(MapEnsemble(scaling, members), rows, codes.astype(float))
+        votes = member_shares(self.aggregation, diagnostics)
         self.ensemble_ = MapEnsemble(scaling, members.weighted(votes))
         return self
 

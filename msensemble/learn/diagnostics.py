@@ -38,9 +38,13 @@ class MemberDiagnostics:
         return self.ensemble.member_outputs(self.X)
 
     @cached_property
+    def _predicted(self) -> Floats:
+        return self.ensemble.predict(self.X)
+
+    @cached_property
     def mse(self) -> float:
         """The ensemble's error: the weighted mean of `mse_map` less that of `div_inter`."""
-        return float(np.mean((self.ensemble.predict(self.X) - self.y) ** 2))
+        return float(np.mean((self._predicted - self.y) ** 2))
 
     @cached_property
     def mse_map(self) -> Floats:
@@ -49,7 +53,7 @@ class MemberDiagnostics:
     @cached_property
     def div_inter(self) -> Floats:
         """The mean squared distance from the ensemble's output."""
-        return np.mean((self.outputs - self.ensemble.predict(self.X)) ** 2, axis=1)
+        return np.mean((self.outputs - self._predicted) ** 2, axis=1)
 
     @cached_property
     def div_intra(self) -> Floats:
@@ -57,7 +61,7 @@ class MemberDiagnostics:
         scaling, members = self.ensemble.scaling, self.ensemble.members
         rows, result = scaling.rows(self.X), np.empty(self.n_members)
         own = (self.outputs - scaling.target_mean) / scaling.target_scale
-        intercepts = members.levels - np.sum(members.slopes * members.prototypes, axis=2)
+        intercepts = members.intercepts
         for m, (n_nodes, _) in enumerate(members.sizes):
             nodes = intercepts[m] + rows[:, members.subspaces[m]] @ members.slopes[m].T
             result[m] = np.mean((nodes[:, :n_nodes] - own[m, :, None]) ** 2)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..threads import chunks, thread_map
+from ..threads import thread_map
 from .chains import Chain, Recipe, Rows
 from .ensemble import Members
 from .resampling import grouped_folds
@@ -95,11 +95,10 @@ def _cross_validate(
     splits = _splits(rows, random)
     if not splits:
         return [Trial(recipes[0], 4.0, 1.0)]
-    starts = [(recipe, split, random.spawn(1)[0]) for recipe in recipes for split in splits]
-    made = list(
-        thread_map(lambda job: Chain(rows, *job[1], job[0], SEARCH_STEP, job[2]), starts, n_jobs)
-    )
-    chains = [made[part] for part in chunks(len(made), len(splits))]
+    chains = [
+        [Chain(rows, *split, recipe, SEARCH_STEP, random.spawn(1)[0]) for split in splits]
+        for recipe in recipes
+    ]
     lengths = np.unique(np.geomspace(2, LONGEST_SEARCH, 18).round().astype(int)).tolist()
     losses = np.full((len(recipes), len(lengths)), np.inf)
     live = list(range(len(recipes)))

@@ -54,8 +54,10 @@ class Members:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def __getitem__(self, which: slice | Ints) -> Self:
-        return type(self)(*(array[which] for array in vars(self).values()))
+    @property
+    def intercepts(self) -> Floats:
+        """Each node's output at the origin."""
+        return self.levels - np.sum(self.slopes * self.prototypes, axis=2)
 
     def weighted(self, weights: Floats | float) -> Self:
         return replace(self, weights=np.full(len(self), weights, np.float32))

@@ -16,14 +16,14 @@ from ..errors import InputError, unknown_name
 from ..hookspecs import AggregationRule, Penalty, Quantizer, RelevanceEstimator
 from ..registry import resolve
 from .chains import Rows
-from .checks import checked_grid, generator, refuse_huge, relative_weights, shares
+from .checks import checked_grid, generator, member_shares, refuse_huge, relative_weights
 from .diagnostics import MemberDiagnostics
 from .direct import DirectSettings, solve_directly
 from .ensemble import MapEnsemble, Members
 from .online import OnlineMaps
 from .quantization import MemberData, decay
 from .relevance import prior_relevance
-from .resampling import draw_bags, draw_subspaces
+from .resampling import draw_rates, draw_subspaces
 from .scaling import Scaling
 
 # What the online solver takes where a setting is None. Only it has the second group.
@@ -284,9 +284,7 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         return members
 
     def _member_data(self, X: Floats, subspaces: Any, weights: Floats) -> MemberData:
-        rates = np.tile(weights.astype(np.float32), (len(subspaces), 1))
-        if self._online("bootstrap"):
-            rates *= draw_bags(self._random, *rates.shape)
+        rates = draw_rates(self._random, len(subspaces), weights, self._online("bootstrap"))
         return MemberData(X, subspaces, rates, self._random, self.n_jobs)
 
     def _descend(
@@ -303,11 +301,8 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
             if self.keep_epochs:
                 self.epochs_.append(unweighted)
         self.in_bag_ = data.rates > 0 if self._online("bootstrap") else None
-        choice = self._online("aggregation")
-        weights = resolve("aggregation rule", choice).member_weights(
-            MemberDiagnostics(unweighted, X, y, self.in_bag_, self.ncl_strength_)
-        )
-        weights = shares(weights, len(data.rates), f"the weights of the rule {choice!r}")
+        diagnostics = MemberDiagnostics(unweighted, X, y, self.in_bag_, self.ncl_strength_)
+        weights = member_shares(self._online("aggregation"), diagnostics)
         self.ensemble_ = MapEnsemble(scaling, unweighted.members.weighted(weights))
         return self
 

@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..hookspecs import Penalty
 from .ensemble import Members
 from .quantization import Codebooks, MemberData
+from .scaling import padded
 
 # A slope's update divides by the squared distance to the prototype, which can be zero.
 LEAST_SQUARED_DISTANCE = 1.0
@@ -71,7 +72,7 @@ class OnlineMaps:
         prototypes, slopes = self.members.prototypes, self.members.slopes
         shares = np.exp(self.steps / (-2 * sigma**2))
         shares = (shares / shares.sum(axis=2, keepdims=True)).astype(np.float32)
-        intercepts = self.members.levels - np.sum(slopes * prototypes, axis=2)
+        intercepts = self.members.intercepts
         slopes = np.einsum("mwn,mnk->mwk", shares, slopes)
         levels = np.einsum("mwn,mn->mw", shares, intercepts) + np.sum(slopes * prototypes, axis=2)
         return replace(self.members, levels=levels, slopes=slopes)
@@ -81,7 +82,5 @@ def _is_sane(members: Members, X: Floats, y: Floats) -> bool:
     """Finite, and typically not far outside the range of the targets."""
     if not np.abs(members.levels).max() + np.abs(members.slopes).max() < 1e15:
         return False
-    columns = np.zeros((X.shape[1], ROWS_CHECKED), np.float32)
-    columns[:, : len(X)] = X.T
-    outputs = members.compiled().outputs(columns)[:, : len(X)].mean(axis=0)
+    outputs = members.compiled().outputs(padded(X.T))[:, : len(X)].mean(axis=0)
     return bool(np.abs(outputs).mean() < 10 * (1 + np.abs(y).max()))

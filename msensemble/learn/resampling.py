@@ -15,6 +15,16 @@ def draw_bags(random: np.random.Generator, n_members: int, n_rows: int) -> Bools
     return in_bag
 
 
+def draw_rates(
+    random: np.random.Generator, n_members: int, weights: Floats, bootstrap: bool
+) -> Floats:
+    """Each member's factor on the learning rate of each row; 0 is out of its bag."""
+    rates = np.tile(weights.astype(np.float32), (n_members, 1))
+    if bootstrap:
+        rates *= draw_bags(random, *rates.shape)
+    return rates
+
+
 def draw_subspaces(
     random: np.random.Generator, n_members: int, n_dims: int, relevance: Floats
 ) -> Ints:

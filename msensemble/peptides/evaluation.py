@@ -36,7 +36,7 @@ def evaluate(
     on. The intervals are 95%, from resampling proteins.
     """
     data = TrainingSet.from_table(table)
-    fitted = [(m if isinstance(m, str) else str(m), as_model(m)) for m in models]
+    fitted = [(str(m), as_model(m)) for m in models]
     recipes = product(learners or [DEFAULT_LEARNER], features or [DEFAULT_FEATURES])
     trainings = [
         Training(data, TrainingOptions(extractor, learner, **options), None, n_jobs)

@@ -14,6 +14,7 @@ from ..state import State
 from ..threads import chunks, thread_map
 from .experience import Experience
 from .model_file import Parts
+from .notation import parse_peptides
 from .sequences import Peptides
 
 # Features are never held for more peptides than this on one thread.
@@ -116,7 +117,7 @@ class PeptideModel:
             {**notes, "features": str(notes["features"]), "learner": str(notes["learner"])},
         )
         # A trial run, so that parts that do not fit together are refused now.
-        probe = Peptides(np.frombuffer(b"\0PEPTIDER\0", np.uint8), np.array([1]), np.array([9]))
+        probe = parse_peptides(["PEPTIDER"])
         if not np.isfinite(model.predict(probe, ["intensity", *heads, UNFAMILIAR])).all():
             raise InputError("it is damaged: its predictions are not finite")
         return model

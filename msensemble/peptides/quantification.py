@@ -50,7 +50,8 @@ def quantify(
     """
     if (method := method.lower()) not in METHODS:
         raise unknown_name("method", method, METHODS)
-    if method == "ibaq" and not as_paths(fasta):
+    databases = as_paths(fasta)
+    if method == "ibaq" and not databases:
         raise InputError("iBAQ needs a FASTA file")
     known = _read_standards(standards)
     intensities = read_intensities(table)
@@ -74,8 +75,8 @@ def quantify(
             "is_corrected": by_protein.predicted.count() > 0,
         }
     ).reset_index()
-    if as_paths(fasta):
-        counts = _observable_peptides(as_paths(fasta), enzyme)
+    if databases:
+        counts = _observable_peptides(databases, enzyme)
         divisors = result.protein.map({protein: _look_up(protein, counts) for protein in amounts})
         if divisors.isna().all():
             raise InputError(
