@@ -11,12 +11,13 @@ from scipy.sparse.csgraph import connected_components
 from shared_data import PLATE, fasta, maldi_table, read_table
 from train_shipped import train_maldi
 
-from msensemble import Floats, PeakIntensityPredictor, Peptides, State
+from msensemble import Floats, PeakIntensityPredictor, State
+from msensemble.intensity.model import PeptideModel
+from msensemble.intensity.model_file import Parts
 from msensemble.learn.resampling import grouped_folds
 from msensemble.peptides.digestion import Digestion
 from msensemble.peptides.fasta import read_fasta
-from msensemble.peptides.model import PeptideModel
-from msensemble.peptides.model_file import Parts
+from msensemble.plugin import Peptides
 
 N_FOLDS = 5
 TUNING_FOLDS = (0, 1)  # the scorer's constants were chosen on these folds' spots alone

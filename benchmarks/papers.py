@@ -16,10 +16,10 @@ from sklearn.model_selection import KFold, cross_val_score
 from tabulate import tabulate
 
 from msensemble import MLSIMClassifier, MLSIMEnsembleClassifier, SOMEnsembleClassifier
-from msensemble.peptides.training import Training
-from msensemble.peptides.training_options import TrainingOptions
-from msensemble.peptides.training_set import TrainingSet
-from msensemble.registry import resolve
+from msensemble.intensity.training import Training
+from msensemble.intensity.training_options import TrainingOptions
+from msensemble.intensity.training_set import TrainingSet
+from msensemble.plugin.registry import resolve
 from msensemble.threads import thread_map
 
 Rows = Iterator[list[str]]

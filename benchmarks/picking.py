@@ -14,9 +14,10 @@ import numpy as np
 import pandas as pd
 from shared_data import COLLAGEN, fasta
 
-from msensemble import Floats, Spectrum, nearest, pick
+from msensemble import Floats, Spectrum, pick
 from msensemble.peptides.digestion import Digestion
 from msensemble.peptides.fasta import read_fasta
+from msensemble.plugin import nearest
 from msensemble.spectra.finding import find_spectrum_files
 from msensemble.spectra.reading import read_file
 

@@ -11,9 +11,9 @@ from tabulate import tabulate
 from train_shipped import MALDI_LEARNERS, train_esi
 
 from msensemble import PeakIntensityPredictor, evaluate, quantify
+from msensemble.intensity.evaluation import correlation_interval
+from msensemble.intensity.quantification import calibrated
 from msensemble.learn.resampling import grouped_folds
-from msensemble.peptides.evaluation import correlation_interval
-from msensemble.peptides.quantification import calibrated
 
 Row = dict[str, object]
 

@@ -8,10 +8,11 @@ import pandas as pd
 from shared_data import DATA, maldi_table
 from sklearn.datasets import make_friedman1
 
-from msensemble import Floats, Ints
+from msensemble import Floats
+from msensemble.intensity.training_set import TrainingSet
 from msensemble.learn.resampling import grouped_folds
-from msensemble.peptides.training_set import TrainingSet
-from msensemble.registry import resolve
+from msensemble.plugin import Ints
+from msensemble.plugin.registry import resolve
 
 Split = tuple[Floats, Floats, Floats, Floats]  # X and y to train on, then to test on
 

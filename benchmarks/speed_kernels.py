@@ -11,12 +11,13 @@ from shared_data import fasta
 from sklearn.datasets import make_friedman1
 from timing import Row, seconds
 
-from msensemble import LerrancoRegressor, MemberData, PeakIntensityPredictor, decay
+from msensemble import LerrancoRegressor, PeakIntensityPredictor
 from msensemble.learn.chains import Chain, Recipe, Rows
 from msensemble.learn.online import OnlineMaps
 from msensemble.peptides.digestion import Digestion
 from msensemble.peptides.fasta import read_fasta
-from msensemble.registry import resolve
+from msensemble.plugin import MemberData, decay
+from msensemble.plugin.registry import resolve
 
 N_ROWS, N_MEMBERS, N_NODES, N_DIMS, N_EPOCHS = 4096, 96, 10, 10, 10
 

@@ -13,8 +13,9 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.inspection import permutation_importance
 from timing import Row, seconds
 
-from msensemble import Codebooks, LerrancoRegressor, MemberData, decay, train_prototypes
-from msensemble.registry import resolve
+from msensemble import LerrancoRegressor
+from msensemble.plugin import Codebooks, MemberData, decay, train_prototypes
+from msensemble.plugin.registry import resolve
 
 N_ROWS, N_FEATURES, N_EPOCHS, GRID = 5000, 25, 40, (2, 5)
 KOHONEN = f"""

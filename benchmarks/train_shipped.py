@@ -4,7 +4,7 @@ import pandas as pd
 from shared_data import ESI_SETS, esi_table, maldi_table
 
 from msensemble import PeakIntensityPredictor
-from msensemble.peptides.predictor import MODEL_FOLDER
+from msensemble.intensity.predictor import MODEL_FOLDER
 
 # Small, because every peptide of a database passes through both.
 MALDI_LEARNERS = {

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msensemble import AggregationRule, Floats, MemberDiagnostics, hookimpl
+from msensemble.plugin import AggregationRule, Floats, MemberDiagnostics, hookimpl
 
 
 class Mean:

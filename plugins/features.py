@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from msensemble import (
+from msensemble.plugin import (
     AMINO_ACIDS,
     BondTable,
     FeatureExtractor,

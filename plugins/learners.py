@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 import msensemble
-from msensemble import Floats, Learner, MapEnsemble, State, hookimpl
+from msensemble.plugin import Floats, Learner, MapEnsemble, State, hookimpl
 
 
 class Lerranco:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msensemble import Codebooks, Floats, InputError, MemberData, Penalty, hookimpl
+from msensemble.plugin import Codebooks, Floats, InputError, MemberData, Penalty, hookimpl
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from msensemble import (
+from msensemble.plugin import (
     Floats,
     InputError,
     PeakList,

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from msensemble import Floats, Ints, nearest
+from msensemble.plugin import Floats, Ints, nearest
 
 # Points are averaged in bins until a peak has about this width, so one filter fits all of them.
 BINNED_WIDTH = 5

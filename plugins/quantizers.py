@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msensemble import (
+from msensemble.plugin import (
     Codebooks,
     InputError,
     MemberData,

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from msensemble import Floats, InputError, Learner, State, hookimpl
+from msensemble.plugin import Floats, InputError, Learner, State, hookimpl
 
 ROWS_AT_ONCE = 1024
 MOST_SVR_ROWS = 50_000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import msensemble
-from msensemble import Floats, InputError, MemberDiagnostics, RelevanceEstimator, hookimpl
+from msensemble.plugin import Floats, InputError, MemberDiagnostics, RelevanceEstimator, hookimpl
 
 from .reference_learners import BaggedTrees, PartialLeastSquares, RandomForest
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msensemble import Candidates, Floats, Ints, Scorer, hookimpl
+from msensemble.plugin import Candidates, Floats, Ints, Scorer, hookimpl
 
 SCALES_PER_TOLERANCE = 2.5
 N_SIZE_CLASSES, N_MASS_CLASSES = 30, 60  # of MOWSE's table, 10 kDa and 100 Da wide

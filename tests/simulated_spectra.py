@@ -3,7 +3,8 @@
 import numpy as np
 import pyopenms
 
-from msensemble import Spectrum, nearest
+from msensemble import Spectrum
+from msensemble.plugin import nearest
 
 
 def peptides(random, low=900, high=4500, step=90):

@@ -17,7 +17,7 @@ from msensemble import (
     bias_variance_covariance,
 )
 from msensemble.learn.relevance import prior_relevance
-from msensemble.registry import resolve
+from msensemble.plugin.registry import resolve
 
 X, Y = make_friedman1(200, 10, noise=1, random_state=0)
 TEST = make_friedman1(500, 10, noise=1, random_state=1)

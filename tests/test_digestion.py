@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from plain_digest import plain_forms
 
-from msensemble import AMINO_ACIDS, InputError
+from msensemble import InputError
 from msensemble.peptides.digestion import Digestion, protein_parts
 from msensemble.peptides.fasta import Proteins
 from msensemble.peptides.properties import isoelectric_points, protein_masses
+from msensemble.plugin import AMINO_ACIDS
 
 ANY_MASS = (1.0, 30_000.0)
 ENZYMES = sorted(pyopenms.ProteaseDB().getAllNames())

@@ -5,9 +5,10 @@ import pyopenms
 import pytest
 from aaindex import aaindex1
 
-from msensemble import AMINO_ACIDS, BondTable, InputError
+from msensemble import BondTable, InputError
 from msensemble.peptides.notation import parse_peptides
-from msensemble.registry import resolve
+from msensemble.plugin import AMINO_ACIDS
+from msensemble.plugin.registry import resolve
 
 
 def described(name, *peptides):

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from msensemble import InputError
+from msensemble.intensity.predictor import default_model
 from msensemble.peptides.digestion import Digestion
 from msensemble.peptides.fasta import read_fasta
-from msensemble.peptides.predictor import default_model
 from msensemble.search import index_cache
 from msensemble.search.index import LOG_ODDS_GRID, build_index
 from msensemble.search.index_cache import cache_folder, load_index

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from simulated_tables import QUICK, intensity_table
 
 from msensemble import InputError, LocalLinearMap, PeakIntensityPredictor, evaluate, quantify
-from msensemble.peptides.intensity_tables import read_intensities
-from msensemble.peptides.quantification import calibrated
+from msensemble.intensity.importers.tables import read_intensities
+from msensemble.intensity.quantification import calibrated
 from msensemble.report import plots
 
 TABLE = intensity_table(20)

@@ -12,8 +12,9 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import make_friedman1
 
-from msensemble import LerrancoRegressor, grid_steps, principal_axes
+from msensemble import LerrancoRegressor
 from msensemble._core import maps
+from msensemble.plugin import grid_steps, principal_axes
 
 N_MEMBERS, N_ROWS, N_NODES, N_DIMS = 19, 40, 7, 3
 

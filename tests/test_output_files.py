@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from msensemble import InputError
-from msensemble.files import replacing
+from msensemble.io.files import replacing
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs pipes, links and file limits")
 
@@ -29,7 +29,7 @@ def test_an_interrupted_write_leaves_the_earlier_file_and_nothing_else(tmp_path,
 def test_a_kill_leaves_the_earlier_file(tmp_path):
     (tmp_path / "out.tsv").write_text("earlier")
     script = (
-        "import os, pathlib; from msensemble.files import replacing\n"
+        "import os, pathlib; from msensemble.io.files import replacing\n"
         "with replacing(pathlib.Path('out.tsv')) as path: path.write_text('half'); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 9

@@ -7,7 +7,8 @@ from hypothesis.extra.numpy import arrays
 from msensemble_plugins.profiles import configured
 from simulated_spectra import errors_in_ppm, isotopes, masses, peptides, profile
 
-from msensemble import InputError, Spectrum, deisotope, identify, pick, read_peak_table, read_text
+from msensemble import InputError, Spectrum, identify, pick, read_text
+from msensemble.plugin import deisotope, read_peak_table
 
 
 @pytest.fixture

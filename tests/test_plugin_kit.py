@@ -1,7 +1,7 @@
 import pytest
 
 from msensemble import PluginError, plugin_registry, use_plugins
-from msensemble.registry import KINDS
+from msensemble.plugin.registry import KINDS
 from msensemble.testing import check_component, check_plugin
 
 # For each kind: a component that keeps its contract, and an edit that breaks it.

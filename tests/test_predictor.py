@@ -15,10 +15,10 @@ import pytest
 from simulated_tables import QUICK, flight, intensity_table
 
 from msensemble import InputError, PeakIntensityPredictor, plugin_registry
-from msensemble.peptides.predictor import shipped_models
-from msensemble.peptides.training import Training
-from msensemble.peptides.training_options import TrainingOptions
-from msensemble.peptides.training_set import TrainingSet
+from msensemble.intensity.predictor import shipped_models
+from msensemble.intensity.training import Training
+from msensemble.intensity.training_options import TrainingOptions
+from msensemble.intensity.training_set import TrainingSet
 
 PEPTIDES = ["LVNELTEFAK", "YLYEIAR", "M(Oxidation)PEPTIDER"]
 FRESH = intensity_table(150, seed=9)

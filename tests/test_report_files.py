@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from pyteomics.mztab import MzTab
 
 from msensemble import InputError, Spectrum, combine, identify, read_results, write_results
-from msensemble.report import folder as folder_module
-from msensemble.report.tables import read_table, write_table
+from msensemble.io.table_writer import read_table, write_table
+from msensemble.results import folder as folder_module
 
 # What mzTab 1.0.0 demands of an Identification file in Summary mode.
 MANDATORY = {

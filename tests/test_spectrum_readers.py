@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from spectrum_files import HEIGHT, MZ, WRITERS, encode, mzml, mzml_spectrum, rows, term, write_fid
 
 from msensemble import InputError, pick
-from msensemble.files import naming
+from msensemble.io.files import naming
 from msensemble.spectra.finding import find_spectrum_files
 from msensemble.spectra.picking import pick_batch
 from msensemble.spectra.reading import read_file
@@ -161,7 +161,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, name, content, 
 @pytest.mark.parametrize(
     ("limit", "name", "content"),
     [
-        ("msensemble.files.MOST_TEXT_BYTES", "a.txt.gz", gzip.compress(b"1.5 1\n" * 999)),
+        ("msensemble.io.files.MOST_TEXT_BYTES", "a.txt.gz", gzip.compress(b"1.5 1\n" * 999)),
         ("msensemble.spectra.spectrum.MOST_POINTS", "a.txt", "1.5 1\n" * 999),
         ("msensemble_plugins.readers.xml_stream.MOST_ELEMENT_BYTES", "a.mzML", WRITERS["mzML"]()),
     ],

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from msensemble import PeakIntensityPredictor, combine, identify, read_results, write_results
-from msensemble.report.tables import read_table
+from msensemble.io.table_writer import read_table
 
 TABLES = ("proteins.tsv", "peptides.tsv", "spectra.tsv")
 

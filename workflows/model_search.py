@@ -10,7 +10,7 @@ from distributed import Client
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
 from msensemble import InputError, LerrancoRegressor, plugin_registry
-from msensemble.peptides.training_set import TrainingSet
+from msensemble.intensity.training_set import TrainingSet
 
 GRID = {"grid": [(1, 2), (2, 5)], "ncl_strength": [0.0, 0.9]}
 

@@ -18,8 +18,8 @@ def combine(
     idxml: IdXML = False,
 ) -> None:
     """Pool result folders, with q-values over all."""
-    from ..report.combining import combine_folders
-    from ..report.folder import write_results
+    from ..results.folder import write_results
+    from ..results.pooling import combine_folders
 
     result = combine_folders(folders, fdr)
     write_results(result, output, idxml=idxml)

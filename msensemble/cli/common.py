@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..progress import Item
 
 if TYPE_CHECKING:
-    from ..search.results import Identification
+    from ..results.identification import Identification
 
 SOME_INPUTS_FAILED = 3  # exit status
 
@@ -66,7 +66,7 @@ def progress_bar(items: Iterable[Item], total: int, step: str, /) -> Iterable[It
 
 @contextmanager
 def text_output(path: Path | None, inputs: Iterable[Path]) -> Iterator[IO[str]]:
-    from ..files import refuse_overwriting, replacing
+    from ..io.files import refuse_overwriting, replacing
 
     if path is None or str(path) == "-":
         yield sys.stdout

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ..peptides.training_options import DEFAULT_LEARNER, TrainingOptions
+from ..intensity.training_options import DEFAULT_LEARNER, TrainingOptions
 from .common import TableOutput, Threads, text_output
 from .training_options import (
     ByOccurrence,
@@ -34,9 +34,9 @@ def evaluate(
     threads: Threads = None,
 ) -> None:
     """Compare models, learners and feature sets on proteins that they have not seen."""
-    from ..peptides.evaluation import evaluate
-    from ..peptides.predictor import shipped_models
-    from ..report.tables import write_table
+    from ..intensity.evaluation import evaluate
+    from ..intensity.predictor import shipped_models
+    from ..io.table_writer import write_table
 
     if not (model or learner or features):
         model, learner = list(shipped_models()), [DEFAULT_LEARNER]

@@ -16,11 +16,11 @@ def explain(
     threads: Threads = None,
 ) -> None:
     """Draw what a model responds to, its prototypes, and how it fits a table."""
-    from ..files import replacing
-    from ..peptides.predictor import DEFAULT_MODEL, read_model
-    from ..peptides.training_set import TrainingSet
+    from ..intensity.predictor import DEFAULT_MODEL, read_model
+    from ..intensity.training_set import TrainingSet
+    from ..io.files import replacing
+    from ..io.table_writer import write_table
     from ..report.explanation import Explanation
-    from ..report.tables import write_table
 
     explained = read_model(model or DEFAULT_MODEL)
     table = read_and_report(tables) if tables else None

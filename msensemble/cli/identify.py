@@ -75,8 +75,8 @@ def identify(
     threads: Threads = None,
 ) -> None:
     """Identify the proteins in spectra by their peptide masses."""
-    from ..report.folder import check_folder, write_results
-    from ..search import pipeline
+    from .. import pipeline
+    from ..results.folder import check_folder, write_results
 
     check_folder(output)
     result = pipeline.identify(progress=progress_bar, **given_options(context, "output", "idxml"))

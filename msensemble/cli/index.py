@@ -13,8 +13,8 @@ def index(
     threads: Threads = None,
 ) -> None:
     """Build a database's index ahead of the searches."""
-    from ..peptides.predictor import read_model
-    from ..registry import resolve
+    from ..intensity.predictor import read_model
+    from ..plugin.registry import resolve
     from ..search.index_cache import cache_folder, load_index
     from ..search.settings import Settings, read_run_file
 

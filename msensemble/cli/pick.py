@@ -25,7 +25,7 @@ def pick(
     threads: Threads = None,
 ) -> None:
     """Pick the monoisotopic peaks of spectra."""
-    from ..report.tables import write_table
+    from ..io.table_writer import write_table
     from ..spectra.batch import peak_frame
     from ..spectra.mzml_writer import as_mzml
     from ..spectra.picking import Picking

@@ -29,7 +29,7 @@ def with_plugin_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(plugin: list[Path] | None, no_plugin: list[str] | None, **arguments: Any) -> None:
-        from ..registry import plugin_registry, use_plugins
+        from ..plugin.registry import plugin_registry, use_plugins
 
         for context in contexts:
             for name in PLUGIN_OPTIONS:
@@ -61,7 +61,7 @@ def plugins(
     ] = False,
 ) -> None:
     """List the plugins, or check them."""
-    from ..registry import KINDS, plugin_registry
+    from ..plugin.registry import KINDS, plugin_registry
 
     if check:
         raise typer.Exit(0 if _all_pass() else 1)
@@ -75,7 +75,7 @@ def plugins(
 
 
 def _all_pass() -> bool:
-    from ..registry import plugin_registry
+    from ..plugin.registry import plugin_registry
     from ..testing import check_component
 
     offers = [offer for offer in plugin_registry().offers if not offer.is_built_in]

@@ -16,9 +16,9 @@ def predict(
     threads: Threads = None,
 ) -> None:
     """Predict how tall each peptide's peak is, or rank each protein's peptides."""
-    from ..peptides.prediction_tables import prediction_tables
-    from ..peptides.predictor import DEFAULT_MODEL, PeakIntensityPredictor
-    from ..report.tables import write_table
+    from ..intensity.prediction_tables import prediction_tables
+    from ..intensity.predictor import DEFAULT_MODEL, PeakIntensityPredictor
+    from ..io.table_writer import write_table
 
     predictor = PeakIntensityPredictor.load(model or DEFAULT_MODEL, n_jobs=threads or -1)
     with text_output(output, map(Path, [*peptides, model or ""])) as stream:

@@ -25,8 +25,8 @@ def quantify(
     threads: Threads = None,
 ) -> None:
     """Estimate protein amounts by Top3, iBAQ and intensities corrected by a model."""
-    from ..peptides.quantification import quantify
-    from ..report.tables import write_table
+    from ..intensity.quantification import quantify
+    from ..io.table_writer import write_table
 
     table = read_and_report(tables)
     inputs = [*table.inputs, *(fasta or ()), Path(standards or ""), Path(model or "")]

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..peptides.training_options import TrainingOptions
+from ..intensity.training_options import TrainingOptions
 from .common import Threads, progress_bar, say
 from .training_options import (
     ByOccurrence,
@@ -16,7 +16,7 @@ from .training_options import (
 )
 
 if TYPE_CHECKING:
-    from ..peptides.training import Training
+    from ..intensity.training import Training
 
 
 def train(
@@ -39,11 +39,11 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Train a model on your own intensities, and say how well it predicts unseen proteins."""
-    from ..files import refuse_overwriting
-    from ..peptides.model_file import write_parts
-    from ..peptides.predictor import model_path, read_model
-    from ..peptides.training import Training
-    from ..peptides.training_set import TrainingSet
+    from ..intensity.model_file import write_parts
+    from ..intensity.predictor import model_path, read_model
+    from ..intensity.training import Training
+    from ..intensity.training_set import TrainingSet
+    from ..io.files import refuse_overwriting
 
     options = TrainingOptions(
         features, learner, detectability_learner, duplicates, weight_by_occurrence, levels, unseen
@@ -58,8 +58,8 @@ def train(
 
 
 def _print_accuracy(training: "Training") -> None:
-    from ..peptides.predictor import read_model, shipped_models
-    from ..peptides.training import FEWEST_PEPTIDES, correlation
+    from ..intensity.predictor import read_model, shipped_models
+    from ..intensity.training import FEWEST_PEPTIDES, correlation
 
     data, accuracy = training.data, training.accuracy()
     if (n_judged := training.is_judged.sum()) < FEWEST_PEPTIDES:

@@ -8,7 +8,7 @@ import typer
 from .common import say
 
 if TYPE_CHECKING:
-    from ..peptides.intensity_tables import IntensityTable
+    from ..intensity.importers.tables import IntensityTable
 
 Tables = Annotated[
     list[Path],
@@ -30,7 +30,7 @@ ByOccurrence = Annotated[
 
 
 def read_and_report(tables: list[Path]) -> "IntensityTable":
-    from ..peptides.intensity_tables import read_intensities
+    from ..intensity.importers.tables import read_intensities
 
     table = read_intensities(tables)
     measured = table.rows.dropna(subset="intensity")

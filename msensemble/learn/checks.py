@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_array
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..registry import resolve
+from ..plugin.registry import resolve
 from .diagnostics import MemberDiagnostics
 
 MOST_NODES = 2048

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..arrays import Bools, Floats
 from ..errors import InputError, unknown_name
 from ..hookspecs import AggregationRule, Penalty, Quantizer, RelevanceEstimator
-from ..registry import resolve
+from ..plugin.registry import resolve
 from .chains import Rows
 from .checks import checked_grid, generator, member_shares, refuse_huge, relative_weights
 from .diagnostics import MemberDiagnostics

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import unknown_name
-from ..registry import resolve
+from ..plugin.registry import resolve
 from .checks import shares
 
 COMBINATIONS: dict[str, Callable[..., Any]] = {

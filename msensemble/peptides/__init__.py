@@ -1,1 +1,1 @@
-"""Sequences, digestion, intensity tables and the peak intensity predictor."""
+"""Peptide chemistry, notation, protein databases and digestion."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Ints
 from ..errors import InputError
-from ..files import naming, read_text
+from ..io.files import naming, read_text
 from .sequences import join_sequences
 
 # A stop inside a sequence is an unknown residue: no peptide spans it.

@@ -1,1 +1,1 @@
-"""Results as files."""
+"""The page, mzTab, idXML and plots."""

@@ -10,7 +10,7 @@ from ..peptides.chemistry import Modification, find_modification
 from ..peptides.digestion import count_sites
 from ..peptides.notation import parse_forms
 from ..peptides.sequences import Peptides, join_sequences
-from ..search.results import Identification
+from ..results.identification import Identification
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 

@@ -9,19 +9,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..arrays import Floats, Ints
+from ..intensity.model import PeptideModel
+from ..intensity.training import FEWEST_PEPTIDES, Training
+from ..intensity.training_options import TrainingOptions
+from ..intensity.training_set import TrainingSet
 from ..learn.classifiers import MLSIMEnsembleClassifier
 from ..learn.diagnostics import MemberDiagnostics
 from ..learn.estimators import LerrancoRegressor, LocalLinearMap
 from ..learn.relevance import prior_relevance
 from ..learn.resampling import grouped_folds
 from ..peptides.chemistry import AMINO_ACIDS
-from ..peptides.model import PeptideModel
 from ..peptides.notation import parse_peptides
 from ..peptides.sequences import Peptides
-from ..peptides.training import FEWEST_PEPTIDES, Training
-from ..peptides.training_options import TrainingOptions
-from ..peptides.training_set import TrainingSet
-from ..registry import plugin_registry
+from ..plugin.registry import plugin_registry
 from . import plots
 
 MOST_ROWS = 2000

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyopenms
 
-from ..search.results import Identification
+from ..results.identification import Identification
 from .exchange import Placement, identified_matches, identified_proteins, one_line
 
 RUN = "msensemble"

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..io.table_writer import defuse, format_rows
 from ..peptides.chemistry import Modification, find_modification
-from ..search.results import Identification
+from ..results.identification import Identification
 from ..search.settings import Settings
 from .exchange import Placement, identified_matches, identified_proteins, one_line, spectrum_sources
-from .tables import defuse, format_rows
 
 NULL = "null"
 EXPECT = "[MS, MS:1001192, Expect value, ]"

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ..search.results import Identification
+from ..results.identification import Identification
 from .wells import ROW_NAMES, lay_out
 
 TEMPLATES = Path(__file__).parent / "templates"

@@ -1,1 +1,1 @@
-"""The peptide index, matching and statistics."""
+"""The index, shortlist, scores and decoys. A search gives `Evidence`."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..calibration.mass_error import Calibration
 from ..errors import InputError
 from ..hookspecs import Scorer
 from ..spectra.spectrum import PeakList
-from .calibration import Calibration
 from .database import Database, Shortlist
 from .plate import PreparedSpot
 from .statistics import DECOY_SHIFTS, ChanceScores

@@ -8,12 +8,12 @@ import numpy as np
 
 from .._core import matching
 from ..arrays import Bools, Floats, Ints
+from ..calibration.chance import chance_density, satellite_density
+from ..calibration.mass_error import Calibration, lever, relative_noise
 from ..errors import InputError
 from ..peptides.chemistry import find_modification
 from ..spectra.spectrum import PeakList
-from .calibration import Calibration, lever, relative_noise
 from .candidates import Candidates
-from .chance import chance_density, satellite_density
 from .index import ENVELOPE_STEP, LOG_ODDS_GRID, PeptideIndex, cautious_odds
 from .settings import Settings
 

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
 from ..errors import InputError
+from ..intensity.model import PeptideModel
+from ..intensity.predictor import default_model
 from ..peptides.digestion import Digest, Digestion, protein_parts
 from ..peptides.fasta import Proteins
-from ..peptides.model import PeptideModel
-from ..peptides.predictor import default_model
 from ..peptides.properties import protein_masses
 from ..progress import Progress, silent
 from ..threads import thread_map

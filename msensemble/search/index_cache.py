@@ -12,12 +12,12 @@ import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from ..files import naming
+from ..intensity.model import PeptideModel
+from ..intensity.model_file import pack
+from ..intensity.predictor import default_model
+from ..io.files import naming
 from ..peptides.digestion import Digestion
 from ..peptides.fasta import read_fasta
-from ..peptides.model import PeptideModel
-from ..peptides.model_file import pack
-from ..peptides.predictor import default_model
 from ..progress import Progress, silent
 from .index import PeptideIndex, build_index
 

@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..calibration.chance import comb_density
+from ..calibration.known_masses import KnownMasses, known_masses
+from ..calibration.mass_error import Calibration, by_calibrants, by_mass_rule, uncalibrated
 from ..progress import Progress
 from ..spectra.spectrum import PeakList
 from ..threads import thread_map
-from .calibration import Calibration, by_calibrants, by_mass_rule, uncalibrated
-from .chance import comb_density
 from .database import WINDOW, Database
-from .known_masses import KnownMasses, known_masses
 from .settings import Settings
 
 FIRST_NOISE = {False: 14.0, True: 150.0}  # ppm, by whether masses are average

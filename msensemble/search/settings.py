@@ -11,10 +11,10 @@ from typing import Any, Self, get_args, get_origin
 
 import tomli_w
 
+from ..calibration.known_masses import calibrant_masses
 from ..errors import InputError, unknown_name
-from ..files import naming, read_text
+from ..io.files import naming, read_text
 from ..peptides.digestion import Digestion
-from .known_masses import calibrant_masses
 
 RUN_FORMAT = 1
 

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Floats
-from .chance import CLUSTER_SPACING
+from ..calibration.chance import CLUSTER_SPACING
 
 # No common modification, adduct, neutral loss or isotope error is one of these, either way.
 _STEPS = [5, 6, 7, 8, 9, 10, 11, 13, 19, 20, 21, 23, 24, 25, 27, 29]

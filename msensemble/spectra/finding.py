@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import is_gzipped, naming
 from ..hookspecs import SpectrumReader
-from ..registry import plugin_registry
+from ..io.files import is_gzipped, naming
+from ..plugin.registry import plugin_registry
 
 OTHER_FILES = "files that are not spectra"
 _RESULTS = ("proteins.tsv", "peptides.tsv", "spectra.tsv", "details")  # of an earlier search

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError
-from ..text_tables import (
+from ..io.table_reader import (
     MOST_TITLE_ROWS,
     Layout,
     Table,

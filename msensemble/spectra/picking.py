@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
-from ..files import naming
 from ..hookspecs import PeakPicker
+from ..io.files import naming
+from ..plugin.registry import resolve
 from ..progress import Progress, silent
-from ..registry import resolve
 from ..threads import thread_count, thread_map
 from .batch import Batch, Spot
 from .finding import SpectrumFile, find_spectrum_files

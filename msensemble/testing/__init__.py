@@ -4,10 +4,10 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..contracts import Breach, PluginError
 from ..errors import unknown_name
-from ..files import PathLike, as_paths
-from ..registry import parse_choice, plugin_registry, use_plugins
+from ..io.files import PathLike, as_paths
+from ..plugin.guards import Breach, PluginError
+from ..plugin.registry import parse_choice, plugin_registry, use_plugins
 from .trials import TRIALS, Trial
 
 __all__ = ["check_component", "check_plugin"]

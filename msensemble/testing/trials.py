@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from ..contracts import Breach, PluginError
 from ..errors import InputError
+from ..intensity.model_file import reading_parts, write_parts
 from ..learn.estimators import LerrancoRegressor
 from ..peptides.chemistry import AMINO_ACIDS
 from ..peptides.digestion import Digestion
 from ..peptides.fasta import read_fasta
-from ..peptides.model_file import reading_parts, write_parts
 from ..peptides.notation import parse_peptides
-from ..registry import parse_choice, plugin_registry, resolve
-from ..search.pipeline import identify
+from ..pipeline import identify
+from ..plugin.guards import Breach, PluginError
+from ..plugin.registry import parse_choice, plugin_registry, resolve
 from ..spectra.spectrum import PeakList, Spectrum
 from ..threads import thread_map
 

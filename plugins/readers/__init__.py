@@ -1,6 +1,6 @@
 """Readers of spectrum files."""
 
-from msensemble import SpectrumReader, hookimpl
+from msensemble.plugin import SpectrumReader, hookimpl
 
 from .bruker import BrukerFlexReader
 from .mgf import MGFReader

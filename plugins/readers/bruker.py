@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 
-from msensemble import Floats, InputError, Spectrum, open_unpacked, refuse_too_many_points
+from msensemble.plugin import Floats, InputError, Spectrum, open_unpacked, refuse_too_many_points
 
 QUADRATIC, CUBIC = "V3.0CTOFCalibrationConstants", "V1.0CTOF2CalibrationConstants"
 _CONSTANTS = re.compile(r"(V[\d.]+C\w*CalibrationConstants)([-+\d.eE\s]*)")

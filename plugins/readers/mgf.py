@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from msensemble import InputError, Spectrum, open_unpacked, refuse_too_many_points
+from msensemble.plugin import InputError, Spectrum, open_unpacked, refuse_too_many_points
 
 LONGEST_LINE = 1 << 20
 

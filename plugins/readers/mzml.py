@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from msensemble import Spectrum, as_mass_type
+from msensemble.plugin import Spectrum, as_mass_type
 
 from .xml_stream import Element, EncodedArray, count, elements, local_name
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from msensemble import Floats, InputError, NotSpectraError, Spectrum, SpectrumReader
+from msensemble.plugin import Floats, InputError, NotSpectraError, Spectrum, SpectrumReader
 
 from .mzml import MzMLReader
 from .xml_stream import Element, EncodedArray, count, elements, local_name, number, root_name

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from msensemble import (
+from msensemble.plugin import (
     MOST_TEXT_BYTES,
     InputError,
     NotSpectraError,

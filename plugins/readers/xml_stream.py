@@ -13,7 +13,7 @@ import numpy as np
 import pybase64
 from lxml import etree
 
-from msensemble import Floats, InputError, open_unpacked, refuse_too_many_points
+from msensemble.plugin import Floats, InputError, open_unpacked, refuse_too_many_points
 
 Element = Any
 

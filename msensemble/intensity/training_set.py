@@ -10,9 +10,9 @@ from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Bools, Floats, Ints
 from ..learn.resampling import grouped_folds
-from .intensity_tables import read_intensities
-from .notation import parse_forms
-from .sequences import Peptides
+from ..peptides.notation import parse_forms
+from ..peptides.sequences import Peptides
+from .importers.tables import read_intensities
 
 N_FOLDS = 5
 FEWEST_GROUPS = 2

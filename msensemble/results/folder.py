@@ -8,15 +8,15 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import InputError
-from ..files import PathLike, naming, refuse_overwriting
-from ..registry import plugin_registry
-from ..search.results import Identification, with_q_values
+from ..io.files import PathLike, naming, refuse_overwriting
+from ..io.replacement import replace_files
+from ..io.table_writer import read_table, write_table
+from ..plugin.registry import plugin_registry
+from ..report.exchange import one_line
+from ..report.mztab import write_mztab
+from ..report.page import write_page
 from ..search.settings import Settings, read_run_file
-from .exchange import one_line
-from .mztab import write_mztab
-from .page import write_page
-from .replacement import replace_files
-from .tables import read_table, write_table
+from .identification import Identification, with_q_values
 
 TABLE_FILES = {
     "proteins": "proteins.tsv",
@@ -42,7 +42,7 @@ def write_results(result: Identification, folder: PathLike, *, idxml: bool = Fal
         MZTAB: partial(write_mztab, result),
     }
     if idxml or (folder / IDXML).exists():  # an earlier run's would pass for this one's
-        from .idxml import write_idxml
+        from ..report.idxml import write_idxml
 
         writers[IDXML] = partial(write_idxml, result)
     refuse_overwriting((folder / name for name in writers), result.inputs)

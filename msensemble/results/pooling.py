@@ -6,9 +6,9 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ..errors import InputError
-from ..search.results import TABLES, Identification, combine
 from ..search.settings import Settings
 from .folder import read_results
+from .identification import TABLES, Identification, combine
 
 PLATE_SETTINGS = {"spectra", "calibrants", "tolerance", "average_masses", "threads"}  # may differ
 PATH_SETTINGS = {"fasta", "model"}

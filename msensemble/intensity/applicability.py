@@ -8,8 +8,8 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
+from ..peptides.sequences import Peptides
 from ..state import State
-from .sequences import Peptides
 
 ERROR_QUANTILES = np.linspace(0, 1, 201)
 

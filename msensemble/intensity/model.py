@@ -9,13 +9,13 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError
 from ..hookspecs import FeatureExtractor, Learner
-from ..registry import parse_choice, plugin_registry
+from ..peptides.notation import parse_peptides
+from ..peptides.sequences import Peptides
+from ..plugin.registry import parse_choice, plugin_registry
 from ..state import State
 from ..threads import chunks, thread_map
-from .experience import Experience
+from .applicability import Experience
 from .model_file import Parts
-from .notation import parse_peptides
-from .sequences import Peptides
 
 # Features are never held for more peptides than this on one thread.
 PEPTIDES_PER_TASK = 4096

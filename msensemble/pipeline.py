@@ -9,23 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from ..files import PathLike, as_paths
-from ..hookspecs import Scorer
-from ..peptides.model import PeptideModel
-from ..peptides.predictor import PeakIntensityPredictor, as_model, shipped_models
-from ..progress import Progress, silent
-from ..registry import resolve
-from ..spectra.picking import Spot, as_sources, pick_batch
-from ..threads import thread_map
-from .components import FEWEST_PEAKS, SpotSearch
-from .database import Database
-from .index_cache import load_index
-from .known_masses import calibrant_masses
-from .plate import prepare_spots
-from .results import Identification, combine
-from .settings import Settings, read_run_file
-from .statistics import most_acceptable_expect
-from .tables import HitTables, SearchedSpot, peak_table, spectrum_table
+from .calibration.known_masses import calibrant_masses
+from .hookspecs import Scorer
+from .intensity.model import PeptideModel
+from .intensity.predictor import PeakIntensityPredictor, as_model, shipped_models
+from .io.files import PathLike, as_paths
+from .plugin.registry import resolve
+from .progress import Progress, silent
+from .results.identification import Identification, combine
+from .results.tables import HitTables, SearchedSpot, peak_table, spectrum_table
+from .search.components import FEWEST_PEAKS, SpotSearch
+from .search.database import Database
+from .search.index_cache import load_index
+from .search.plate import prepare_spots
+from .search.settings import Settings, read_run_file
+from .search.statistics import most_acceptable_expect
+from .spectra.picking import Spot, as_sources, pick_batch
+from .threads import thread_map
 
 MOST_PEAKS = 1000  # the tallest are searched
 

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from ..arrays import Bools, Floats, Ints
-from ..files import PathLike
+from ..io.files import PathLike
 from .model import PeptideModel
 from .predictor import PeakIntensityPredictor, as_model
 from .training import FEWEST_PEPTIDES, Training, correlation

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .settings import Settings
-from .statistics import q_values
+from ..search.settings import Settings
+from ..search.statistics import q_values
 
 TABLES = ("proteins", "peptides", "spectra", "peaks")
 

@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
 from ..hookspecs import Learner
+from ..plugin.registry import parse_choice, resolve
 from ..progress import Progress, silent
-from ..registry import parse_choice, resolve
 from ..threads import thread_map
-from .experience import ERROR_QUANTILES, Experience, checksums
+from .applicability import ERROR_QUANTILES, Experience, checksums
 from .model import Fitted, Head, PeptideModel
 from .training_options import DEFAULT_FEATURES, DEFAULT_LEARNER, TrainingOptions
 from .training_set import TrainingSet

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .errors import InputError
-from .state import State
+from ..errors import InputError
+from ..state import State
 
 if TYPE_CHECKING:
     from .registry import Offer
@@ -38,7 +38,7 @@ def describe(error: BaseException) -> str:
         frame
         for frame in traceback.extract_tb(error.__traceback__)
         if not frame.filename.startswith("<")
-        and Path(__file__).parent not in Path(frame.filename).parents
+        and Path(__file__).parents[1] not in Path(frame.filename).parents
         and "importlib" not in Path(frame.filename).parts
     ]
     own = [frame for frame in frames if frame.filename == frames[0].filename]

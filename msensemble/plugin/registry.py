@@ -15,10 +15,10 @@ from typing import Any
 
 import pluggy
 
-from . import hookspecs
-from .contracts import ORIGIN, Guarded, PluginError, blaming, describe
-from .errors import InputError, unknown_name
-from .state import State
+from .. import hookspecs
+from ..errors import InputError, unknown_name
+from ..state import State
+from .guards import ORIGIN, Guarded, PluginError, blaming, describe
 
 KINDS: dict[str, tuple[str, type]] = {
     "feature extractor": ("msensemble_feature_extractors", hookspecs.FeatureExtractor),

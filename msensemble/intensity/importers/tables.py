@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..files import naming
-from .export_columns import Columns, intensity_positions, read_export, recognise
-from .exports import IDENTIFY, UNWANTED, Layout
-from .notation import PeptideError, describe_forms, parse_forms
+from ...errors import InputError
+from ...io.files import naming
+from ...peptides.notation import PeptideError, describe_forms, parse_forms
+from .columns import Columns, intensity_positions, read_export, recognise
+from .layouts import IDENTIFY, UNWANTED, Layout
 
 MOST_Q_VALUE = 0.01
 COLUMNS = ["spectrum", "protein", "sequence", "modifications", "intensity"]

@@ -11,11 +11,11 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..errors import InputError, unknown_name
-from ..files import PathLike, as_paths, naming, read_text
-from ..text_tables import read_columns
-from .digestion import Digestion, protein_parts
-from .fasta import read_fasta
-from .intensity_tables import IntensityTable, read_intensities
+from ..io.files import PathLike, as_paths, naming, read_text
+from ..io.table_reader import read_columns
+from ..peptides.digestion import Digestion, protein_parts
+from ..peptides.fasta import read_fasta
+from .importers.tables import IntensityTable, read_intensities
 from .predictor import PeakIntensityPredictor, as_model
 from .training import Training
 from .training_options import TrainingOptions

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..files import naming, replacing
+from ..io.files import naming, replacing
 from ..state import State
 
 FORMAT_VERSION = 1

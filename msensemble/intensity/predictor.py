@@ -9,11 +9,11 @@ from typing import Any, Self, overload
 
 from ..arrays import Bools, Floats
 from ..errors import InputError
-from ..files import PathLike
+from ..io.files import PathLike
+from ..peptides.notation import parse_peptides
+from ..peptides.sequences import Peptides
 from .model import UNFAMILIAR, PeptideModel, chance
 from .model_file import reading_parts, write_parts
-from .notation import parse_peptides
-from .sequences import Peptides
 from .training_options import TrainingOptions
 
 MODEL_FOLDER = Path(__file__).parents[1] / "models"

@@ -12,11 +12,11 @@ from typing import Self
 
 import pandas as pd
 
-from ..arrays import Floats
-from ..errors import InputError
-from ..files import read_text
-from ..text_tables import Table
-from .exports import LAYOUTS, UNWANTED, Layout
+from ...arrays import Floats
+from ...errors import InputError
+from ...io.files import read_text
+from ...io.table_reader import Table
+from .layouts import LAYOUTS, UNWANTED, Layout
 
 MOST_LINES_ABOVE_HEADER = 200
 BLANKS = r"\s+"

@@ -11,9 +11,9 @@ import pyopenms
 
 from ..arrays import Floats
 from ..errors import InputError
-from .chemistry import PROTON, find_modification, residue_masses
-from .notation import PeptideError, parse_peptides
-from .sequences import Peptides, letter_table
+from ..peptides.chemistry import PROTON, find_modification, residue_masses
+from ..peptides.notation import PeptideError, parse_peptides
+from ..peptides.sequences import Peptides, letter_table
 
 if TYPE_CHECKING:
     from .predictor import PeakIntensityPredictor

@@ -9,8 +9,8 @@ from typing import IO, Any
 import pandas as pd
 
 from ..errors import InputError
-from ..files import PathLike, naming
 from ..threads import chunks
+from .files import PathLike, naming
 
 ROWS_PER_WRITE = 20_000
 

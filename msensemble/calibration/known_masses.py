@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, nearest
 from ..errors import InputError
-from ..files import naming, read_text
+from ..io.files import naming, read_text
 
 AVERAGE_PER_MONOISOTOPIC = 1.00062
 MATRIX_DRIFT = 50.0  # ppm that matrix clusters lie off the line of the peptides

@@ -8,14 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import InputError
-from ..files import naming, read_text
-from ..text_tables import Table, content_lines, read_columns, take_columns
-from .digestion import Digestion, protein_parts
-from .fasta import Proteins, parse_fasta
+from ..io.files import naming, read_text
+from ..io.table_reader import Table, content_lines, read_columns, take_columns
+from ..peptides.digestion import Digestion, protein_parts
+from ..peptides.fasta import Proteins, parse_fasta
+from ..peptides.notation import PeptideError, parse_forms
+from ..peptides.sequences import Peptides
 from .model import UNFAMILIAR, chance
-from .notation import PeptideError, parse_forms
 from .predictor import PeakIntensityPredictor
-from .sequences import Peptides
 
 HEADINGS = {
     "sequence": [

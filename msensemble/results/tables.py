@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints, expand_counts, nearest
+from ..calibration.mass_error import Calibration
+from ..intensity.model import PeptideModel
 from ..peptides.digestion import Digestion
-from ..peptides.model import PeptideModel
 from ..peptides.notation import describe_forms
 from ..peptides.properties import isoelectric_points
+from ..search.components import FEWEST_PEAKS, NOT_SEARCHED, Components, Hit
+from ..search.database import WINDOW
+from ..search.index import PeptideIndex, predict_forms
+from ..search.plate import SCALES_PER_TOLERANCE, PreparedSpot
 from ..spectra.picking import Batch, Spot
-from .calibration import Calibration
-from .components import FEWEST_PEAKS, NOT_SEARCHED, Components, Hit
-from .database import WINDOW
-from .index import PeptideIndex, predict_forms
-from .plate import SCALES_PER_TOLERANCE, PreparedSpot
 
 
 @dataclass(frozen=True)

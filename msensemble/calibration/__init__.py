@@ -1,0 +1,1 @@
+"""What a batch tells of itself: its mass error and its background."""

@@ -1,0 +1,1 @@
+"""The predictor of peak intensities: its training and files, and what is built on it."""

@@ -1,0 +1,1 @@
+"""Reads the peptide tables of other programs."""

@@ -1,0 +1,1 @@
+"""Files, and the one reader and one writer of tables."""

@@ -1,0 +1,88 @@
+"""The names of `msensemble.plugin`."""
+
+from ..arrays import Floats, Ints, nearest
+from ..errors import InputError, unknown_name
+from ..hookspecs import (
+    AggregationRule,
+    FeatureExtractor,
+    Learner,
+    ModelRelevanceEstimator,
+    PeakPicker,
+    Penalty,
+    Quantizer,
+    RelevanceEstimator,
+    Scorer,
+    SemiSupervisedLearner,
+    SpectrumReader,
+    hookimpl,
+)
+from ..io.files import MOST_TEXT_BYTES, open_unpacked, read_text
+from ..learn.diagnostics import MemberDiagnostics
+from ..learn.ensemble import MapEnsemble
+from ..learn.quantization import (
+    Codebooks,
+    MemberData,
+    decay,
+    grid_steps,
+    principal_axes,
+    train_prototypes,
+)
+from ..peptides.chemistry import AMINO_ACIDS, residue_masses
+from ..peptides.sequences import BondTable, Peptides, letter_table
+from ..search.candidates import Candidates
+from ..spectra.isotopes import deisotope
+from ..spectra.peak_tables import read_peak_table
+from ..spectra.spectrum import (
+    NotSpectraError,
+    PeakList,
+    Spectrum,
+    as_mass_type,
+    refuse_too_many_points,
+)
+from ..state import State, Stateless
+
+__all__ = [
+    "AMINO_ACIDS",
+    "MOST_TEXT_BYTES",
+    "AggregationRule",
+    "BondTable",
+    "Candidates",
+    "Codebooks",
+    "FeatureExtractor",
+    "Floats",
+    "InputError",
+    "Ints",
+    "Learner",
+    "MapEnsemble",
+    "MemberData",
+    "MemberDiagnostics",
+    "ModelRelevanceEstimator",
+    "NotSpectraError",
+    "PeakList",
+    "PeakPicker",
+    "Penalty",
+    "Peptides",
+    "Quantizer",
+    "RelevanceEstimator",
+    "Scorer",
+    "SemiSupervisedLearner",
+    "Spectrum",
+    "SpectrumReader",
+    "State",
+    "Stateless",
+    "as_mass_type",
+    "decay",
+    "deisotope",
+    "grid_steps",
+    "hookimpl",
+    "letter_table",
+    "nearest",
+    "open_unpacked",
+    "principal_axes",
+    "read_peak_table",
+    "read_text",
+    "refuse_too_many_points",
+    "residue_masses",
+    "train_prototypes",
+    "unknown_name",
+]

@@ -1,0 +1,1 @@
+"""The result of a search: its tables, their pooling, and their folder."""
