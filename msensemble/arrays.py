@@ -1,4 +1,4 @@
-"""Short names for array types, and index arithmetic that several packages need."""
+"""Short names for array types, and arithmetic that several packages need."""
 
 from functools import lru_cache
 from statistics import NormalDist
@@ -21,6 +21,11 @@ def expand_counts(counts: Ints) -> tuple[Ints, Ints]:
 def nearest(ascending: Floats, values: Floats) -> Ints:
     """The index of the closest of `ascending`, which is not empty, for each value."""
     return np.searchsorted((ascending[1:] + ascending[:-1]) / 2, values)
+
+
+def logistic(log_odds: Floats) -> Floats:
+    """The probability for each log odds, in double precision. Unlike exp, tanh cannot overflow."""
+    return (1 + np.tanh(log_odds.astype(float) / 2)) / 2
 
 
 @lru_cache(1024)

@@ -22,10 +22,6 @@ PEPTIDES_PER_TASK = 4096
 UNFAMILIAR = "unfamiliar"  # asked for like a head: 1 for a peptide unlike those trained on
 
 
-def chance(log_odds: Floats) -> Floats:
-    return (1 + np.tanh(log_odds.astype(float) / 2)) / 2
-
-
 class Fitted(NamedTuple):
     plugin: str
     learner: Learner

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..arrays import logistic
 from ..errors import InputError
 from ..io.files import naming, read_text
 from ..io.table_reader import Table, content_lines, read_columns, take_columns
@@ -14,7 +15,7 @@ from ..peptides.digestion import Digestion, protein_parts
 from ..peptides.fasta import Proteins, parse_fasta
 from ..peptides.notation import PeptideError, parse_forms
 from ..peptides.sequences import Peptides
-from .model import UNFAMILIAR, chance
+from .model import UNFAMILIAR
 from .predictor import PeakIntensityPredictor
 
 HEADINGS = {
@@ -85,7 +86,7 @@ def _predictions(peptides: Peptides, predictor: PeakIntensityPredictor) -> dict[
         "upper": by_head["intensity"] + above,
     }
     if "detectability" in by_head:
-        columns["detectability"] = chance(by_head["detectability"])
+        columns["detectability"] = logistic(by_head["detectability"])
     return {**columns, "unfamiliar": values[-1] > 0}
 
 

@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self, overload
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, logistic
 from ..errors import InputError
 from ..io.files import PathLike
 from ..peptides.notation import parse_peptides
 from ..peptides.sequences import Peptides
-from .model import UNFAMILIAR, PeptideModel, chance
+from .model import UNFAMILIAR, PeptideModel
 from .model_file import reading_parts, write_parts
 from .training_options import TrainingOptions
 
@@ -132,7 +132,7 @@ class PeakIntensityPredictor:
     def detectability(self, peptides: Any) -> float | Floats:
         """The chance that a peptide shows, in a spectrum of its protein like those trained on."""
         (log_odds,) = self.model.predict(_as_peptides(peptides), ["detectability"], self.n_jobs)
-        return float(chance(log_odds)[0]) if _is_single(peptides) else chance(log_odds)
+        return float(logistic(log_odds)[0]) if _is_single(peptides) else logistic(log_odds)
 
     def annotate(self, identifications: Any) -> int:
         """Adds predictions to the hits of pyopenms `PeptideIdentification`s, and counts those hits.

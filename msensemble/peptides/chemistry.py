@@ -14,6 +14,8 @@ from ..errors import unknown_name
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 KNOWN_RESIDUES = AMINO_ACIDS + "U"
 PROTON = 1.007276467
+# Of averagine, the mean residue of proteins: its average mass over its monoisotopic mass.
+AVERAGE_PER_MONOISOTOPIC = 111.1254 / 111.0543
 UNSPECIFIC = "unspecific cleavage"
 
 Position = Literal["anywhere", "N-term", "C-term", "protein N-term", "protein C-term"]

@@ -27,7 +27,7 @@ from ..learn.quantization import (
     principal_axes,
     train_prototypes,
 )
-from ..peptides.chemistry import AMINO_ACIDS, residue_masses
+from ..peptides.chemistry import AMINO_ACIDS, AVERAGE_PER_MONOISOTOPIC, residue_masses
 from ..peptides.sequences import BondTable, Peptides, letter_table
 from ..search.candidates import Candidates
 from ..spectra.isotopes import deisotope
@@ -43,6 +43,7 @@ from ..state import State, Stateless
 
 __all__ = [
     "AMINO_ACIDS",
+    "AVERAGE_PER_MONOISOTOPIC",
     "MOST_TEXT_BYTES",
     "AggregationRule",
     "BondTable",
