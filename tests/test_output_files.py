@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from msensemble import InputError
-from msensemble.io.files import replacing
+from msensemble.io.replacement import replace_files, replacing
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs pipes, links and file limits")
 
@@ -29,7 +29,7 @@ def test_an_interrupted_write_leaves_the_earlier_file_and_nothing_else(tmp_path,
 def test_a_kill_leaves_the_earlier_file(tmp_path):
     (tmp_path / "out.tsv").write_text("earlier")
     script = (
-        "import os, pathlib; from msensemble.io.files import replacing\n"
+        "import os, pathlib; from msensemble.io.replacement import replacing\n"
         "with replacing(pathlib.Path('out.tsv')) as path: path.write_text('half'); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 9
@@ -77,3 +77,21 @@ def test_links_permissions_and_pipes_are_kept(tmp_path):
     reader.join(10)
     assert [(tmp_path / "private").read_text(), *piped] == ["new", "new"]
     assert (tmp_path / "private").stat().st_mode & 0o777 == 0o600
+
+
+def test_files_are_removed_only_if_all_new_ones_arrive(tmp_path):
+    for name in ("kept", "replaced", "stale"):
+        (tmp_path / name).write_text("earlier")
+    (tmp_path / "blocked").mkdir()
+    earlier = contents(tmp_path)
+
+    def write(path):
+        path.write_text("new")
+
+    writers = {"replaced": write, "below/added": write}
+    with pytest.raises(InputError, match="blocked"):
+        replace_files(tmp_path, {**writers, "blocked": write}, removed=["stale"])
+    assert contents(tmp_path) == earlier
+    assert not (tmp_path / "below").exists()
+    replace_files(tmp_path, writers, removed=["stale", "absent", "replaced"])
+    assert contents(tmp_path) == {"kept": b"earlier", "replaced": b"new", "added": b"new"}

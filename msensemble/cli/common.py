@@ -66,7 +66,8 @@ def progress_bar(items: Iterable[Item], total: int, step: str, /) -> Iterable[It
 
 @contextmanager
 def text_output(path: Path | None, inputs: Iterable[Path]) -> Iterator[IO[str]]:
-    from ..io.files import refuse_overwriting, replacing
+    from ..io.files import refuse_overwriting
+    from ..io.replacement import replacing
 
     if path is None or str(path) == "-":
         yield sys.stdout

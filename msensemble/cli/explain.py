@@ -18,7 +18,7 @@ def explain(
     """Draw what a model responds to, its prototypes, and how it fits a table."""
     from ..intensity.predictor import DEFAULT_MODEL, read_model
     from ..intensity.training_set import TrainingSet
-    from ..io.files import replacing
+    from ..io.replacement import replacing
     from ..io.table_writer import write_table
     from ..report.explanation import Explanation
 

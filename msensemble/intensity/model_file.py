@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..io.files import naming, replacing
+from ..io.files import naming
+from ..io.replacement import replacing
 from ..state import State
 
 FORMAT_VERSION = 1

@@ -1,9 +1,7 @@
-"""Reads inputs within limits, and writes outputs whole or not at all."""
+"""Reads inputs within limits, and names the file in any failure."""
 
 import gzip
 import os
-import shutil
-import uuid
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -31,12 +29,12 @@ def naming(path: PathLike) -> Iterator[None]:
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path}: the gzip data is truncated or damaged") from error
     except OSError as error:
-        raise _named(path, error) from error
+        raise named_error(path, error) from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def _named(path: PathLike, error: OSError) -> InputError:
+def named_error(path: PathLike, error: OSError) -> InputError:
     return InputError(f"{path}: {(error.strerror or str(error)).lower()}")
 
 
@@ -45,11 +43,29 @@ def is_gzipped(path: Path) -> bool:
 
 
 def open_unpacked(path: Path) -> IO[bytes] | gzip.GzipFile:
+    """Opens a file for reading, and unpacks it on the way if its name ends in .gz.
+
+    Args:
+        path: The file.
+
+    Returns:
+        A binary stream, which the caller closes.
+    """
     return gzip.open(path) if is_gzipped(path) else path.open("rb")
 
 
 def read_text(path: Path) -> str:
-    """The text of a file, gzipped or not."""
+    """The text of a file, gzipped or not.
+
+    Args:
+        path: A file in UTF-8, UTF-16 or Windows-1252.
+
+    Returns:
+        Its text, with the line ends that it has.
+
+    Raises:
+        InputError: If it is empty, no text, or unpacks to more than `MOST_TEXT_BYTES`.
+    """
     too_large = InputError(f"the text is larger than the limit of {MOST_TEXT_BYTES >> 30} GiB")
     if path.stat().st_size > MOST_TEXT_BYTES:
         raise too_large
@@ -73,51 +89,3 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         for output in existing:
             if source.exists() and output.samefile(source):
                 raise InputError(f"{output}: this output would overwrite an input")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a scratch path that takes the place of `path` if the block succeeds.
-
-    What is written there is gzipped if `path` ends in .gz.
-    """
-    try:
-        if path.is_dir():
-            raise InputError(f"{path}: this is a folder")
-        if path.exists() and not path.is_file():  # a pipe or device must stay what it is
-            yield path
-        elif is_gzipped(path):
-            with _replacing(path) as packed, _scratch(path.with_suffix("")) as plain:
-                yield plain
-                with plain.open("rb") as source, packed.open("wb") as target:  # noqa: SIM117
-                    with gzip.GzipFile("", "wb", 6, target, mtime=0) as packer:
-                        shutil.copyfileobj(source, packer)
-        else:
-            with _replacing(path) as scratch:
-                yield scratch
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise _named(path, error) from error
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    path = Path(os.path.realpath(path))  # a link stays a link
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with _scratch(path) as scratch:
-        yield scratch
-        with scratch.open("r+b") as written:  # a full disk may show only now
-            os.fsync(written.fileno())
-        if path.exists():
-            shutil.copymode(path, scratch)
-        scratch.replace(path)
-
-
-@contextmanager
-def _scratch(beside: Path) -> Iterator[Path]:
-    scratch = beside.with_name(f".partial-{uuid.uuid4().hex}{beside.suffix}")
-    try:
-        yield scratch
-    finally:
-        scratch.unlink(missing_ok=True)

@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,10 +13,12 @@ import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from ..errors import InputError
 from ..intensity.model import PeptideModel
 from ..intensity.model_file import pack
 from ..intensity.predictor import default_model
 from ..io.files import naming
+from ..io.replacement import replace_folder
 from ..peptides.digestion import Digestion
 from ..peptides.fasta import read_fasta
 from ..progress import Progress, silent
@@ -75,19 +78,10 @@ def _read(entry: Path) -> PeptideIndex | None:
 
 def _write(entry: Path, index: PeptideIndex) -> None:
     """Needs the entry's lock. Readers see the whole index or none of it."""
-    partial = entry.with_suffix(".partial")
-    for leftover in (partial, entry):
-        shutil.rmtree(leftover, ignore_errors=True)
-    partial.mkdir()
-    try:
-        for name, array in index.to_arrays().items():
-            with (partial / f"{name}.npy").open("wb") as stream:
-                np.save(stream, array)
-                stream.flush()
-                os.fsync(stream.fileno())
-        partial.rename(entry)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+    arrays = index.to_arrays().items()
+    writers = {f"{name}.npy": partial(np.save, arr=array) for name, array in arrays}
+    with suppress(InputError):  # a cache that cannot be written only costs time
+        replace_folder(entry, writers)
 
 
 def _evict(kept: Path) -> None:
