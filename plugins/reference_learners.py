@@ -67,12 +67,16 @@ class Linear(ReferenceLearner):
 class PartialLeastSquares(Linear):
     """Partial least squares, with five components unless told. It takes no sample weights."""
 
-    def fitted_arrays(self, X: Floats, y: Floats, weights: Floats | None) -> dict[str, Any]:
+    def fitted(self, X: Floats, y: Floats) -> Any:
+        """scikit-learn's model, with no more components than X has independent columns."""
         from sklearn.cross_decomposition import PLSRegression
 
         options = {"n_components": 5, **self.options}
         options["n_components"] = min(options["n_components"], max(1, np.linalg.matrix_rank(X)))
-        line = PLSRegression(scale=False, **options).fit(X, y)
+        return PLSRegression(scale=False, **options).fit(X, y)
+
+    def fitted_arrays(self, X: Floats, y: Floats, weights: Floats | None) -> dict[str, Any]:
+        line = self.fitted(X, y)
         return {"weights0": line.coef_.ravel(), "bias0": line.intercept_}
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import linregress
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import RandomForestRegressor
@@ -104,7 +105,42 @@ def test_relevance_before_training_guides_the_subspaces(name):
         .fit(X, Y)
         .ensemble_.members.subspaces.ravel()
     )
-    assert uses[[0, 1, 3]].min() > 1.5 * uses[5:].max()
+    # PLS leans on its first component, and so on a noise feature's chance correlation with Y.
+    assert uses[[0, 1, 3]].min() > (1.2 if name == "pls" else 1.5) * uses[5:].max()
+
+
+@pytest.mark.parametrize("name", ["linear", "pls", "random-forest", "bagged-trees"])
+@pytest.mark.parametrize("seed", range(5))
+def test_collinear_noise_does_not_outrank_the_true_feature(name, seed):
+    true, noise, jitter, error = np.random.default_rng(seed).normal(size=(4, 200))
+    features = np.column_stack([true, noise, noise + 0.001 * jitter])
+    relevance = resolve("relevance estimator", name).relevance(features, true + error)
+    assert relevance[0] > 2 * relevance[1:].max()
+
+
+def test_linear_relevance_is_the_t_statistic():
+    relevance = resolve("relevance estimator", "linear").relevance
+    line = linregress(X[:, 3], Y)
+    t = line.slope / line.stderr
+    assert_allclose(relevance(X[:, [3]], Y), [t])
+    repeated_and_constant = np.column_stack([X[:, 3], X[:, 3], np.ones(200)])
+    assert_allclose(relevance(repeated_and_constant, Y), [t, t, 0])
+    assert np.isfinite(relevance(X[:5], Y[:5])).all()
+
+
+def test_pls_relevance_weights_each_component_by_the_squares_that_it_removes():
+    fits = [PLSRegression(n, scale=False).fit(STANDARD, Y) for n in (1, 2, 3)]
+    squares = [np.var(Y), *(np.var(Y - fit.predict(STANDARD)) for fit in fits)]
+    added = np.diff([np.zeros(10), *(fit.coef_.ravel() for fit in fits)], axis=0)
+    assert_allclose(
+        resolve("relevance estimator", "pls(n_components=3)").relevance(STANDARD, Y),
+        np.average(np.abs(added), axis=0, weights=-np.diff(squares)),
+    )
+
+
+def test_forest_relevance_gives_no_credit_for_splits_that_only_fit_the_bag():
+    relevance = resolve("relevance estimator", "random-forest").relevance(STANDARD, Y)
+    assert relevance[5:].max() < 3 < relevance[:5].min()  # in standard errors
 
 
 @pytest.mark.parametrize(
