@@ -10,9 +10,10 @@ from msensemble.plugin import Floats, Learner, MapEnsemble, State, hookimpl
 
 
 class Lerranco:
-    """An ensemble of local linear maps; takes the options of LerrancoRegressor."""
+    """Boosted local linear maps, or with solver=online the thesis's; see LerrancoRegressor."""
 
     ensemble: MapEnsemble
+    method: str  # the algorithm that ran, in words; set by fitting
     estimator_name = "LerrancoRegressor"
 
     def __init__(self, **options: Any) -> None:
@@ -23,13 +24,15 @@ class Lerranco:
         return getattr(msensemble, self.estimator_name)(**self.options)
 
     def fit(self, X: Floats, y: Floats, sample_weight: Floats | None = None) -> Self:
-        self.ensemble = self.estimator().fit(X, y, sample_weight).ensemble_
-        return self
+        return self._keep(self.estimator().fit(X, y, sample_weight))
 
     def fit_with_unlabelled(
         self, X: Floats, y: Floats, sample_weight: Floats | None, X_unlabelled: Floats
     ) -> Self:
-        self.ensemble = self.estimator().fit(X, y, sample_weight, X_unlabelled).ensemble_
+        return self._keep(self.estimator().fit(X, y, sample_weight, X_unlabelled))
+
+    def _keep(self, regressor: Any) -> Self:
+        self.ensemble, self.method = regressor.ensemble_, regressor.method_
         return self
 
     def predict(self, X: Floats) -> Floats:
@@ -61,6 +64,8 @@ class MLSIM(Lerranco):
         ensemble, levels = classifier.ensemble_, classifier.node_shares_ @ means
         members = replace(ensemble.members, levels=levels.astype(np.float32))
         self.ensemble = replace(ensemble, members=members)
+        maps = "one scale invariant map" if len(members) == 1 else "averaged scale invariant maps"
+        self.method = f"{maps} (MLSIM)"
         return self
 
     fit_with_unlabelled = None  # type: ignore[assignment]

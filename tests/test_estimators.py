@@ -22,8 +22,11 @@ from msensemble import (
     cross_validated,
     grid_search,
 )
+from msensemble.learn.estimators import _announce_online_solver
+from msensemble.plugin.registry import resolve
 
 QUANTIZERS = ["som", "neural-gas", "growing-neural-gas", "fuzzy-c-means"]
+
 X, Y = make_friedman1(200, 10, noise=1, random_state=0)
 TEST_X, TEST_Y = make_friedman1(1000, 10, noise=1, random_state=1)
 
@@ -109,6 +112,44 @@ def test_negative_correlation_trades_members_errors_for_diversity(solver):
     assert together.mse < 0.8 * apart.mse
     assert together.mse_map.mean() > apart.mse_map.mean()
     assert together.div_inter.mean() > apart.div_inter.mean()
+
+
+@pytest.mark.parametrize(
+    "setting", [{"aggregation": "mean"}, {"bootstrap": False}, {"keep_epochs": False}]
+)
+@pytest.mark.parametrize("solver", ["auto", "direct"])
+def test_asking_for_what_the_direct_solver_does_changes_nothing(setting, solver):
+    plain = LerrancoRegressor(8, random_state=0).fit(X, Y)
+    asked = LerrancoRegressor(8, solver=solver, random_state=0, **setting).fit(X, Y)
+    assert np.array_equal(asked.predict(X), plain.predict(X))
+
+
+def test_a_switch_of_solver_is_announced_once_unless_asked_for(caplog):
+    _announce_online_solver.cache_clear()
+    asked = online(8, aggregation="mse-map").fit(X, Y)
+    assert not caplog.messages
+    switched = LerrancoRegressor(8, aggregation="mse-map", random_state=0).fit(X, Y).fit(X, Y)
+    (message,) = caplog.messages
+    assert message.startswith("aggregation selects the online solver")
+    assert np.array_equal(switched.predict(X), asked.predict(X))
+
+
+@pytest.mark.parametrize(
+    ("learner", "method"),
+    [
+        ("lerranco(n_estimators=8)", "boosted local linear maps (direct solver)"),
+        ("lerranco(solver=online)", "negatively correlated local linear maps (online solver)"),
+        (
+            "lerranco(solver=online, ncl_strength=0)",
+            "independently trained local linear maps (online solver)",
+        ),
+        ("llm", "one local linear map (online solver)"),
+        ("mlsim", "one scale invariant map (MLSIM)"),
+        ("mlsim-ensemble", "averaged scale invariant maps (MLSIM)"),
+    ],
+)
+def test_a_learner_says_which_method_ran(learner, method):
+    assert resolve("learner", learner).fit(X, Y).method == method
 
 
 def test_the_direct_solver_keeps_what_is_fixed_and_shrinks_noise():

@@ -1,7 +1,9 @@
 """Local linear maps and their ensembles as scikit-learn regressors."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -39,22 +41,41 @@ ONLINE_ONLY: dict[str, Any] = {
     "sigma": (2.0, 0.4),
     "keep_epochs": False,
 }
+# What the direct solver does anyway, so that asking for it is no reason to change the algorithm.
+ALSO_DIRECT: dict[str, tuple[object, ...]] = {
+    "aggregation": ("mean", "majority"),
+    "bootstrap": (False,),
+    "keep_epochs": (False,),
+}
 RELEVANCE_USES = ("subspaces", "scaling", "both")
 LEAST_DRAW_WEIGHT = 0.1  # thesis, 8.2
 
 
-class LerrancoRegressor(RegressorMixin, BaseEstimator):
-    """An ensemble of local linear maps on random subspaces, trained with negative correlation.
+@cache  # once for each cause, not in every fold of a cross-validation
+def _announce_online_solver(cause: str) -> None:
+    # Logged, not warned: the switch is documented, and must work where warnings are errors.
+    logging.getLogger(__name__).warning(
+        "%s selects the online solver (the thesis's negatively correlated ensemble) in place of "
+        "the default, boosted local linear maps. Pass solver='online' to confirm it.",
+        cause,
+    )
 
-    The direct solver sets whatever is None from the data. The online solver is the thesis's
-    algorithm, and takes the values in brackets. Plugins are a name or an object.
+
+class LerrancoRegressor(RegressorMixin, BaseEstimator):
+    """An ensemble of local linear maps on random subspaces: boosted, or negatively correlated.
+
+    The default, the direct solver, fits boosted local linear maps, and sets whatever is None from
+    the data. It is not the thesis's algorithm. The thesis's negatively correlated ensemble is
+    `solver="online"`, which takes the values in brackets. Plugins are a name or an object.
 
     Args:
         n_estimators: The number of members, M (100).
         max_features: Features for each member, K: a count or a share (half, at most 25).
         grid: Rows and columns of each member's map (2, 5).
         ncl_strength: λ (0.9). At 0 each member minimises its own error, at 1 the ensemble's.
-        solver: "direct", "online", or "auto": direct unless an online setting is given.
+            The direct solver turns it into the learning rate λ / ((1 − λ)·M + λ).
+        solver: "direct", "online", or "auto": direct unless a setting needs the online solver,
+            which is then logged as a warning.
         relevance: One or several estimators of the features' relevance, run before training.
         relevance_combination: How several are joined: "mean", "min", "max" or "product".
         relevance_share: Keeps the fewest features that hold this share of all relevance.
@@ -75,6 +96,7 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
     Attributes:
         ensemble_: All that is needed to predict.
         solver_, ncl_strength_: As used.
+        method_: The algorithm that ran, in words.
     """
 
     ensemble_: MapEnsemble
@@ -184,6 +206,17 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         last = (np.array(self._online(name)[1:], float) for name in ("step_size", "sigma"))
         return self._descend(scaling, data, rows, target, *last)
 
+    @property
+    def method_(self) -> str:
+        """The algorithm that ran, in words."""
+        if self.solver_ == "direct":
+            return "boosted local linear maps (direct solver)"
+        if len(self.ensemble_.members) == 1:
+            return "one local linear map (online solver)"
+        if self.ncl_strength_ == 0:
+            return "independently trained local linear maps (online solver)"
+        return "negatively correlated local linear maps (online solver)"
+
     def predict(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
         return self.ensemble_.predict(self._rows(X), self.n_jobs)
@@ -233,12 +266,19 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
             raise unknown_name("relevance_use", self.relevance_use, RELEVANCE_USES)
         if self.solver not in (solvers := ("auto", "direct", "online")):
             raise unknown_name("solver", self.solver, solvers)
-        online = [name for name in ONLINE_ONLY if getattr(self, name) is not None]
+        online = [
+            name
+            for name in ONLINE_ONLY
+            if (value := getattr(self, name)) is not None
+            and not (name in ALSO_DIRECT and value in ALSO_DIRECT[name])
+        ]
         online += ["X_unlabelled"] * has_unlabelled
         online += ["relevance_use"] * (self.relevance_use != "subspaces")
         online += ["ncl_strength above 1"] * int(self._online("ncl_strength") > 1)
         if self.solver == "direct" and online:
             raise InputError(f"{online[0]} needs solver='online'")
+        if self.solver == "auto" and online:
+            _announce_online_solver(online[0])
         return "online" if online or self.solver == "online" else "direct"
 
     def _subspace_size(self, n_features: int) -> int | None:
