@@ -16,6 +16,7 @@ from msensemble.intensity.quantification import calibrated
 from msensemble.learn.resampling import grouped_folds
 
 Row = dict[str, object]
+PEERS = ("linear", "nu-svr", "random-forest(n_estimators=100)")  # learners on the same features
 
 
 @cache
@@ -57,6 +58,7 @@ def maldi() -> Iterator[Row]:
         "shipped recipe": (table, MALDI_LEARNERS),
         "defaults": (table, {}),
         "defaults, seen peptides only": (table.dropna(), {}),
+        **{f"{name}, seen peptides only": (table.dropna(), {"learner": name}) for name in PEERS},
     }
     for name, (rows, options) in recipes.items():
         own = held_out(plate, rows, **options)
@@ -149,17 +151,20 @@ def amounts() -> Iterator[Row]:
     table = pd.concat([yeast[~yeast.protein.isin(spikes.protein)], spikes.drop(columns="amount")])
     result = quantify(table, standards=dict(zip(spikes.protein, spikes.amount, strict=True)))
     result = result.dropna(subset="known_amount")
+    plain = spikes.groupby("protein").intensity.mean()
+    result["mean"] = result.protein.map(plain)
     known, errors = result.known_amount.to_numpy(), {}
-    for method in ("top3", "corrected"):
+    for method in ("top3", "mean", "corrected"):
         left_out = np.where(np.eye(len(known)), np.nan, known)
         found = np.diag([calibrated(result[method].to_numpy(), others) for others in left_out])
         errors[method] = np.abs(np.log(found / known))
-        change = errors[method] - errors["top3"]
+    for method, own in errors.items():
+        change = errors["corrected"] - own
         means = np.random.default_rng(0).choice(change, (10_000, len(change))).mean(axis=1)
         yield {
             "method": method,
-            "fold error": f"{np.exp(errors[method].mean()):.2f}",
-            "ratio to top3's": interval(
+            "fold error": f"{np.exp(own.mean()):.2f}",
+            "corrected's over it": interval(
                 *np.exp([change.mean(), *np.quantile(means, [0.025, 0.975])])
             ),
         }

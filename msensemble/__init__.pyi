@@ -4,6 +4,7 @@ from .hookspecs import hookimpl as hookimpl
 from .intensity.evaluation import evaluate as evaluate
 from .intensity.predictor import PeakIntensityPredictor as PeakIntensityPredictor
 from .intensity.quantification import quantify as quantify
+from .intensity.training_set import training_arrays as training_arrays
 from .io.files import read_text as read_text
 from .learn.classifiers import MLSIMClassifier as MLSIMClassifier
 from .learn.classifiers import MLSIMEnsembleClassifier as MLSIMEnsembleClassifier

@@ -19,7 +19,15 @@ def expand_counts(counts: Ints) -> tuple[Ints, Ints]:
 
 
 def nearest(ascending: Floats, values: Floats) -> Ints:
-    """The index of the closest of `ascending`, which is not empty, for each value."""
+    """Finds the closest entry of a sorted array for each value.
+
+    Args:
+        ascending: Shape (entries,), sorted and not empty.
+        values: Any shape.
+
+    Returns:
+        Indices into `ascending`, in the shape of `values`.
+    """
     return np.searchsorted((ascending[1:] + ascending[:-1]) / 2, values)
 
 

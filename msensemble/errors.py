@@ -9,7 +9,16 @@ class InputError(ValueError):
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
-    """Lists the choices if they are few, else the closest ones."""
+    """The error for a name that is not one of the choices.
+
+    Args:
+        what: The kind of thing that was named, such as "enzyme".
+        name: What the user gave.
+        known: The choices.
+
+    Returns:
+        An error to raise. It lists the choices if they are few, else the closest ones.
+    """
     choices = sorted(known)
     if len(choices) <= 12:
         return InputError(f"there is no {what} '{name}'; choose from {', '.join(choices)}")

@@ -9,18 +9,15 @@ import typer
 from distributed import Client
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
-from msensemble import InputError, LerrancoRegressor, plugin_registry
-from msensemble.intensity.training_set import TrainingSet
+from msensemble import InputError, LerrancoRegressor, training_arrays
 
 GRID = {"grid": [(1, 2), (2, 5)], "ncl_strength": [0.0, 0.9]}
 
 
 def search(table: Path, features: str) -> pd.DataFrame:
     """Each setting's held-out error, best first. It runs wherever joblib is set to run."""
-    data = TrainingSet.from_table(table)
-    data = data[data.is_measured]
     # The workers get plain arrays, so they need neither the table nor the extractor's plugin.
-    X = plugin_registry().create("feature extractor", features).transform(data.peptides)
+    X, y, groups, _ = training_arrays(table, features)
     grid_search = GridSearchCV(
         LerrancoRegressor(random_state=0),
         GRID,
@@ -29,7 +26,7 @@ def search(table: Path, features: str) -> pd.DataFrame:
         refit=False,
         error_score="raise",
     )
-    results = grid_search.fit(X, data.log_intensity, groups=data.group).cv_results_
+    results = grid_search.fit(X, y, groups=groups).cv_results_
     errors = pd.DataFrame(results["params"]).assign(mse=-results["mean_test_score"])
     return errors.sort_values("mse", kind="stable")
 

@@ -16,11 +16,12 @@ def explain(
     threads: Threads = None,
 ) -> None:
     """Draw what a model responds to, its prototypes, and how it fits a table."""
+    from ..intensity.explanation import Explanation
     from ..intensity.predictor import DEFAULT_MODEL, read_model
     from ..intensity.training_set import TrainingSet
     from ..io.replacement import replacing
     from ..io.table_writer import write_table
-    from ..report.explanation import Explanation
+    from ..report.explanation import explanation_figures
 
     explained = read_model(model or DEFAULT_MODEL)
     table = read_and_report(tables) if tables else None
@@ -28,7 +29,7 @@ def explain(
         data = TrainingSet.from_table(table) if table else None
         explanation = Explanation(explained, data, threads or -1)
         write_table(explanation.relevance.sort_values("model", ascending=False), stream)
-        figures = dict(explanation.figures())
+        figures = explanation_figures(explanation)
     for name, figure in figures.items():
         with replacing(output / f"{name}.png") as scratch:
             figure.savefig(scratch, dpi=130)

@@ -16,6 +16,7 @@ from .training_options import (
 )
 
 if TYPE_CHECKING:
+    from ..intensity.model import PeptideModel
     from ..intensity.training import Training
 
 
@@ -52,9 +53,18 @@ def train(
     table = read_and_report(tables)
     refuse_overwriting([output], [*table.inputs, *([model_path(start_from)] if start_from else [])])
     training = Training(TrainingSet.from_table(table), options, start, threads or -1, progress_bar)
-    write_parts(output, training.model().to_parts())
+    model = training.model()
+    write_parts(output, model.to_parts())
+    _print_methods(model, len(start.learners) if start else 0)
     _print_accuracy(training)
     say(f"Wrote {output}")
+
+
+def _print_methods(model: "PeptideModel", n_inherited: int) -> None:
+    """A training adds a learner of intensity and, with enough unseen peptides, a second one."""
+    trained = model.learners[n_inherited:]
+    for target, (name, learner) in zip(("intensity", "detectability"), trained, strict=False):
+        print(f"Learned {target} by: {getattr(learner, 'method', None) or name}")
 
 
 def _print_accuracy(training: "Training") -> None:
@@ -70,7 +80,7 @@ def _print_accuracy(training: "Training") -> None:
         print(f"Cross-validated detectability AUC: {accuracy['detectability_auc']:.3f}")
     for name in shipped_models():
         shipped = read_model(name)
-        new = training.is_judged & ~shipped.experience.knows_group(data.peptides, data.group)
+        new = training.is_judged & ~shipped.domain.knows_group(data.peptides, data.group)
         if new.sum() < FEWEST_PEPTIDES:
             print(f"Shipped {name} model: not scored, as it was trained on these proteins")
             continue

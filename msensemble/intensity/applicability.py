@@ -19,7 +19,9 @@ def checksums(peptides: Peptides) -> Ints:
 
 
 @dataclass(frozen=True)
-class Experience:
+class ApplicabilityDomain:
+    """The peptides that a model was trained on, and its errors on others like them."""
+
     lowest: Floats  # of each feature
     highest: Floats
     errors: Floats  # measured less predicted on held-out proteins, at ERROR_QUANTILES

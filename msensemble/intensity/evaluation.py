@@ -28,12 +28,28 @@ def evaluate(
     n_jobs: int | None = -1,
     **options: Any,
 ) -> pd.DataFrame:
-    """One row for each fitted model, and for each learner with each feature set.
+    """Compares fitted models, learners and feature sets on one table.
 
-    Learners are cross-validated by protein, with the `TrainingOptions` given; with no candidate
-    at all, the default is. A fitted model is scored only on proteins that it did not see.
-    `difference` is r less that of the first row with any, on the peptides that both were scored
-    on. The intervals are 95%, from resampling proteins.
+    Args:
+        table: Measured intensities, as `PeakIntensityPredictor.fit` takes them.
+        models: Names, files or predictors. Each is scored only on proteins that it did not see.
+        learners: Each is cross-validated by protein with each of `features`. With no candidate
+            at all, the default is.
+        features: Feature extractors, as "name" or "name(option=value)".
+        n_jobs: Threads; -1 is every core.
+        **options: The training options of `PeakIntensityPredictor`.
+
+    Returns:
+        One row for each candidate: model, learner, features, peptides (the number scored), r, rmse,
+        difference and detectability_auc. `difference` is r less that of the first row with any, on
+        the peptides that both were scored on. It and r have 95% intervals from resampling
+        proteins, in the columns that end in _lower and _upper.
+
+    Example:
+        >>> from msensemble import evaluate, identify
+        >>> result = identify("workflows/example/plate.mzML.gz", "workflows/example/proteins.fasta")
+        >>> evaluate(result, learners=["linear", "pls"]).learner.tolist()
+        ['linear', 'pls']
     """
     data = TrainingSet.from_table(table)
     fitted = [(str(m), as_model(m)) for m in models]
@@ -75,7 +91,7 @@ def _apply(
     values = dict(
         zip(model.heads, model.predict(data.peptides, list(model.heads), n_jobs), strict=True)
     )
-    is_new, figures = ~model.experience.knows_group(data.peptides, data.group), {}
+    is_new, figures = ~model.domain.knows_group(data.peptides, data.group), {}
     was_seen = data.seen_share[is_new] > 0
     if "detectability" in values and 0 < was_seen.sum() < len(was_seen):
         figures["detectability_auc"] = roc_auc_score(was_seen, values["detectability"][is_new])

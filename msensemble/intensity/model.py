@@ -14,11 +14,12 @@ from ..peptides.sequences import Peptides
 from ..plugin.registry import parse_choice, plugin_registry
 from ..state import State
 from ..threads import chunks, thread_map
-from .applicability import Experience
+from .applicability import ApplicabilityDomain
 from .model_file import Parts
 
 # Features are never held for more peptides than this on one thread.
 PEPTIDES_PER_TASK = 4096
+DOMAIN_PART = "experience"  # the applicability domain's name in model files
 UNFAMILIAR = "unfamiliar"  # asked for like a head: 1 for a peptide unlike those trained on
 
 
@@ -47,8 +48,12 @@ class PeptideModel:
     learners: Sequence[Fitted]
     # "intensity" gives log intensity. "detectability", if trained, gives log odds of being seen.
     heads: Mapping[str, Head]
-    experience: Experience
+    domain: ApplicabilityDomain
     notes: dict[str, Any]  # the training's options, counts and cross-validated accuracy
+
+    @property
+    def experience(self) -> ApplicabilityDomain:
+        return self.domain
 
     def predict(
         self, peptides: Peptides, heads: Sequence[str], n_jobs: int | None = None
@@ -64,7 +69,7 @@ class PeptideModel:
             outputs = {at: self.learners[at].learner.predict(features) for at in needed}
             for row, name in enumerate(heads):
                 if name == UNFAMILIAR:
-                    result[row, rows] = self.experience.is_unfamiliar(part, features)
+                    result[row, rows] = self.domain.is_unfamiliar(part, features)
                 else:
                     result[row, rows] = self.heads[name].combine(outputs)
 
@@ -86,7 +91,7 @@ class PeptideModel:
         values = {"heads": heads, "learners": len(self.learners), "notes": self.notes}
         return {
             "model": ("", State(values=values)),
-            "experience": ("", self.experience.to_state()),
+            DOMAIN_PART: ("", self.domain.to_state()),
             "features": (parse_choice(self.notes["features"])[0], self.extractor.get_state()),
             **{
                 f"learner{at}": (plugin, learner.get_state())
@@ -109,7 +114,7 @@ class PeptideModel:
             extractor,
             [Fitted(plugin, restore("learner", plugin, state)) for plugin, state in stored],
             heads,
-            Experience.from_state(parts["experience"][1], len(extractor.names)),
+            ApplicabilityDomain.from_state(parts[DOMAIN_PART][1], len(extractor.names)),
             {**notes, "features": str(notes["features"]), "learner": str(notes["learner"])},
         )
         # A trial run, so that parts that do not fit together are refused now.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyopenms
 
-from ..arrays import Floats
+from ..arrays import Floats, logistic
 from ..errors import InputError
 from ..peptides.chemistry import PROTON, find_modification, residue_masses
 from ..peptides.notation import PeptideError, parse_peptides
@@ -45,9 +45,12 @@ def _meta_values(
     except PeptideError:
         texts = list(filter(_is_readable, texts))
         peptides = parse_peptides(texts)
-    columns = {"predicted_log_intensity": predictor.predict(peptides)}
-    if "detectability" in predictor.model.heads:
-        columns["detectability"] = np.asarray(predictor.detectability(peptides))
+    model = predictor.model
+    outputs = model.predict(peptides, list(model.heads), predictor.n_jobs)
+    by_head = dict(zip(model.heads, outputs, strict=True))
+    columns = {"predicted_log_intensity": by_head["intensity"]}
+    if "detectability" in by_head:
+        columns["detectability"] = logistic(by_head["detectability"])
     return {
         text: {name: float(column[row]) for name, column in columns.items()}
         for row, text in enumerate(texts)

@@ -44,14 +44,35 @@ def default_model() -> PeptideModel:
 
 
 class PeakIntensityPredictor:
-    """With no arguments, and until it is fitted, it predicts with the shipped `maldi` model.
+    """Predicts from its sequence how tall a peptide's peak is, and whether it shows at all.
+
+    With no arguments, and until it is fitted, it predicts with the shipped `maldi` model.
 
     Args:
-        features: The feature extractor for `fit`, as "name" or "name(option=value)".
-        learner: The learner for `fit`, likewise.
+        features: The feature extractor for `fit`, as "name" or "name(option=value)". The default
+            is "composition".
+        learner: The learner for `fit`, likewise. The default is "lerranco(n_estimators=512)",
+            boosted local linear maps; "lerranco(solver=online)" is the thesis's ensemble.
         n_jobs: Threads for training and large predictions; -1 is every core.
         start_from: A model whose predictions `fit` refines, for when data is scarce.
-        options: The other fields of `TrainingOptions`.
+        **options: Any of the following, for `fit`.
+
+    Keyword Args:
+        detectability_learner: The learner of which peptides show. The default is `learner`.
+        duplicates: A peptide's measurements become their "mean" (the default), the mean of their
+            middle half ("trimmed-mean"), or "all" stay rows of their own.
+        weight_by_occurrence: If True, peptides measured once count for less (thesis, 2.3.5.4).
+        levels: A protein's level in a run allows for how well its peptides fly ("joint", the
+            default), or is the plain mean of their log intensities ("centred").
+        unseen: Peptides that did not show train the detectability model. That also lowers their
+            predicted intensity ("censored", the default), or not ("separate"), or they also help
+            to place the prototypes ("quantization"). "ignored" trains no detectability model.
+
+    Example:
+        >>> from msensemble import PeakIntensityPredictor
+        >>> low, high = PeakIntensityPredictor().predict(["LVNELTEFAK", "YLYEIAR"])
+        >>> bool(low < high)
+        True
     """
 
     def __init__(
@@ -73,7 +94,15 @@ class PeakIntensityPredictor:
 
     @classmethod
     def load(cls, name: PathLike = DEFAULT_MODEL, *, n_jobs: int | None = -1) -> Self:
-        """A shipped model by its name, or a model file."""
+        """Opens a trained model. No code in the file is ever run.
+
+        Args:
+            name: A shipped model, "maldi" or "esi", or the path of a model file.
+            n_jobs: Threads for large predictions; -1 is every core.
+
+        Returns:
+            A predictor with that model.
+        """
         model = read_model(name)
         predictor = cls(model.notes["features"], model.notes["learner"], n_jobs=n_jobs)
         predictor._model = model
@@ -81,6 +110,7 @@ class PeakIntensityPredictor:
 
     @property
     def model(self) -> PeptideModel:
+        """The fitted model. Its `notes` hold the training's options, counts and accuracy."""
         if self._model is not None:
             return self._model
         if self.features or self.learner or self.start_from or self.options:
@@ -88,9 +118,22 @@ class PeakIntensityPredictor:
         return default_model()
 
     def fit(self, table: Any) -> Self:
-        """Learns from a DataFrame, a file, an `identify` result or folder, or a list of these.
+        """Learns from measured intensities, and cross-validates by protein.
 
-        A plain table has the columns sequence and intensity, and protein or spectrum.
+        Args:
+            table: A DataFrame, a file, an `identify` result or folder, or a list of these. A plain
+                table has the columns sequence and intensity, and protein or spectrum.
+
+        Returns:
+            This predictor.
+
+        Example:
+            >>> from msensemble import PeakIntensityPredictor, identify
+            >>> folder = "workflows/example"
+            >>> result = identify(f"{folder}/plate.mzML.gz", f"{folder}/proteins.fasta")
+            >>> lab = PeakIntensityPredictor(learner="linear").fit(result)
+            >>> lab.model.notes["learner"]
+            'linear'
         """
         from .training import Training
         from .training_set import TrainingSet
@@ -101,6 +144,11 @@ class PeakIntensityPredictor:
         return self
 
     def save(self, path: PathLike) -> None:
+        """Writes the model to a file that `load` and `--model` take.
+
+        Args:
+            path: The file, by custom with the suffix .msmodel. One that exists is replaced.
+        """
         write_parts(Path(path), self.model.to_parts())
 
     @overload
@@ -110,7 +158,11 @@ class PeakIntensityPredictor:
     def predict(self, peptides: Any) -> float | Floats:
         """The natural log of the intensity, relative to an average peptide of the same protein.
 
-        One string or `AASequence` gives a float, and any sequence of them an array.
+        Args:
+            peptides: One string or `AASequence`, or any sequence of them.
+
+        Returns:
+            A float for one peptide, else an array of shape (peptides,).
         """
         if _is_single(peptides):
             return self.model.predict_one(_as_peptides(peptides), "intensity")
@@ -119,33 +171,73 @@ class PeakIntensityPredictor:
         )
 
     def predict_interval(self, peptides: Any, level: float = 0.9) -> tuple[Any, Any]:
-        """The bounds within which this share of held-out measurements fell, in training's data."""
+        """The range in which a measured log intensity is expected, on data like the training's.
+
+        Args:
+            peptides: One string or `AASequence`, or any sequence of them.
+            level: The share of the training's held-out measurements that fell within the range.
+
+        Returns:
+            The lower and the upper bound, each shaped as by `predict`.
+        """
         predicted = self.predict(peptides)
-        below, above = self.model.experience.error_range(level)
+        below, above = self.model.domain.error_range(level)
         return predicted + below, predicted + above
 
     def is_unfamiliar(self, peptides: Any) -> bool | Bools:
-        """True where a feature is outside the range trained on, or a modification is new."""
+        """Whether peptides lie outside the model's applicability domain.
+
+        Args:
+            peptides: One string or `AASequence`, or any sequence of them.
+
+        Returns:
+            True where a feature is outside the range trained on, or a modification is new: a bool
+            for one peptide, else an array of shape (peptides,).
+        """
         flags = self.model.predict(_as_peptides(peptides), [UNFAMILIAR], self.n_jobs)[0] > 0
         return bool(flags[0]) if _is_single(peptides) else flags
 
     def detectability(self, peptides: Any) -> float | Floats:
-        """The chance that a peptide shows, in a spectrum of its protein like those trained on."""
+        """The chance that a peptide shows, in a spectrum of its protein like those trained on.
+
+        Args:
+            peptides: One string or `AASequence`, or any sequence of them.
+
+        Returns:
+            A probability for one peptide, else an array of shape (peptides,).
+
+        Raises:
+            InputError: If the model was trained without unseen peptides, as `esi` was.
+        """
         (log_odds,) = self.model.predict(_as_peptides(peptides), ["detectability"], self.n_jobs)
         return float(logistic(log_odds)[0]) if _is_single(peptides) else logistic(log_odds)
 
     def annotate(self, identifications: Any) -> int:
-        """Adds predictions to the hits of pyopenms `PeptideIdentification`s, and counts those hits.
+        """Adds predictions to the hits of pyopenms identifications, in place.
 
         The meta values are predicted_log_intensity and, if the model has it, detectability.
         A hit with an unknown residue or modification gets neither.
+
+        Args:
+            identifications: A `PeptideIdentification`, or a list or `PeptideIdentificationList`.
+
+        Returns:
+            The number of hits that were annotated.
         """
         from .openms import annotate
 
         return annotate(self, identifications)
 
     def theoretical_spectrum(self, peptides: Iterable[Any], charge: int = 1) -> Any:
-        """A pyopenms `MSSpectrum` of monoisotopic peaks. An average peptide has a height of 1."""
+        """One monoisotopic peak for each peptide. An average peptide has a height of 1.
+
+        Args:
+            peptides: Strings or `AASequence`s.
+            charge: It moves the peaks, and leaves their heights.
+
+        Returns:
+            A pyopenms `MSSpectrum`, with the peptides in its string array "IonNames".
+        """
         from .openms import theoretical_spectrum
 
         return theoretical_spectrum(self, peptides, charge)

@@ -18,7 +18,7 @@ from ..hookspecs import Learner
 from ..plugin.registry import parse_choice, resolve
 from ..progress import Progress, silent
 from ..threads import thread_map
-from .applicability import ERROR_QUANTILES, Experience, checksums
+from .applicability import ERROR_QUANTILES, ApplicabilityDomain, checksums
 from .model import Fitted, Head, PeptideModel
 from .training_options import DEFAULT_FEATURES, DEFAULT_LEARNER, TrainingOptions
 from .training_set import TrainingSet
@@ -110,7 +110,7 @@ class Training:
         """Measured, and of a protein that the starting model did not see."""
         if self.start is None:
             return self.data.is_measured
-        known = self.start.experience.knows_group(self.data.peptides, self.data.group)
+        known = self.start.domain.knows_group(self.data.peptides, self.data.group)
         return self.data.is_measured & ~known
 
     def accuracy(self) -> dict[str, float]:
@@ -147,7 +147,7 @@ class Training:
             "unseen peptides": int(self.is_unseen.sum()),
         }
         notes |= {name: value for name, value in self.accuracy().items() if np.isfinite(value)}
-        return PeptideModel(self.extractor, learners, heads, self._experience(), notes)
+        return PeptideModel(self.extractor, learners, heads, self._domain(), notes)
 
     def _run(self, jobs: list[Callable[[], Any]], step: str) -> list[Any]:
         # How BLAS rounds depends on its number of threads, and a model must not.
@@ -214,7 +214,7 @@ class Training:
         )
         return float(line.coef_[0, 0]), float(line.intercept_[0])
 
-    def _experience(self) -> Experience:
+    def _domain(self) -> ApplicabilityDomain:
         data, is_used = self.data, self.data.is_measured | self.has_detector
         judged = self.is_judged if self.is_judged.sum() >= FEWEST_PEPTIDES else data.is_measured
         errors = (data.log_intensity - self.held_out)[judged]
@@ -222,12 +222,12 @@ class Training:
         lowest, highest, sequences = X.min(axis=0), X.max(axis=0), checksums(peptides)
         modifications = {name for name, counts in peptides.modifications.items() if counts.any()}
         if self.start:
-            old = self.start.experience
+            old = self.start.domain
             lowest, highest = np.minimum(lowest, old.lowest), np.maximum(highest, old.highest)
             sequences = np.concatenate([sequences, old.sequences])
             modifications |= set(old.modifications)
         quantiles = np.quantile(errors, ERROR_QUANTILES, method="weibull")  # exact coverage
-        return Experience(
+        return ApplicabilityDomain(
             lowest, highest, quantiles, np.unique(sequences), tuple(sorted(modifications))
         )
 

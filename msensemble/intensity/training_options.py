@@ -17,19 +17,7 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class TrainingOptions:
-    """
-    Args:
-        features, learner: As "name" or "name(option=value)". None is the default.
-        detectability_learner: None is the same as `learner`.
-        duplicates: A peptide's measurements become their "mean", the mean of their middle half
-            ("trimmed-mean"), or "all" stay rows of their own.
-        weight_by_occurrence: Peptides measured once count for less (thesis, 2.3.5.4).
-        levels: A protein's level in a run allows for how well its peptides fly ("joint"), or is
-            the plain mean of their log intensities ("centred").
-        unseen: Peptides that did not show train the detectability model. That also lowers their
-            predicted intensity ("censored"), or not ("separate"), or they also help to place the
-            prototypes ("quantization"). "ignored" trains no detectability model.
-    """
+    """The options of `PeakIntensityPredictor`, which explains each. None is the default."""
 
     features: str | None = None
     learner: str | None = None

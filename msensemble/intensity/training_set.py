@@ -1,7 +1,7 @@
 """The targets that a predictor learns from measured intensities."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,9 @@ from ..arrays import Bools, Floats, Ints
 from ..learn.resampling import grouped_folds
 from ..peptides.notation import parse_forms
 from ..peptides.sequences import Peptides
+from ..plugin.registry import resolve
 from .importers.tables import read_intensities
+from .training_options import DEFAULT_FEATURES
 
 N_FOLDS = 5
 FEWEST_GROUPS = 2
@@ -71,6 +73,38 @@ class TrainingSet:
         for part in (has_measured, ~has_measured):
             fold[part] = grouped_folds(self.group[part], N_FOLDS)
         return [fold == number for number in np.unique(fold)]
+
+
+class TrainingArrays(NamedTuple):
+    X: Floats
+    y: Floats
+    groups: Ints
+    names: list[str]
+
+
+def training_arrays(table: Any, features: str = DEFAULT_FEATURES) -> TrainingArrays:
+    """Measured peptides as plain arrays, for scikit-learn's searches or a learner of your own.
+
+    Args:
+        table: Measured intensities, as `PeakIntensityPredictor.fit` takes them.
+        features: The feature extractor, as "name" or "name(option=value)".
+
+    Returns:
+        A named tuple. `X` has shape (peptides, features), and `names` names its columns. `y` is
+        each peptide's log intensity less its protein's mean. `groups` numbers the proteins, joined
+        where they share a peptide: folds must not split a group.
+
+    Example:
+        >>> from msensemble import identify, training_arrays
+        >>> result = identify("workflows/example/plate.mzML.gz", "workflows/example/proteins.fasta")
+        >>> X, y, groups, names = training_arrays(result, "heur")
+        >>> X.shape == (len(y), 18)
+        True
+    """
+    extractor, data = resolve("feature extractor", features), TrainingSet.from_table(table)
+    data = data[data.is_measured]
+    X = extractor.transform(data.peptides)
+    return TrainingArrays(X, data.log_intensity, data.group, list(extractor.names))
 
 
 def _groups(rows: pd.DataFrame) -> Ints:

@@ -49,7 +49,15 @@ class Modification:
 
 @cache
 def residue_masses(average: bool = False) -> dict[str, float]:
-    """The mass of each residue in a chain, and under "water" what the two termini add."""
+    """The mass of each residue in a chain.
+
+    Args:
+        average: Average masses in place of monoisotopic ones.
+
+    Returns:
+        Daltons by one-letter code, and under "water" what the two termini add. Do not change it:
+        all callers share it.
+    """
     import pyopenms
 
     weigh = "getAverageWeight" if average else "getMonoWeight"

@@ -16,9 +16,19 @@ N_LETTERS = 128
 
 
 def letter_table(values: Mapping[str, Any]) -> Floats:
-    """An array indexed by ASCII code, from a number or a row of numbers for each residue.
+    """A lookup table for `Peptides.sum_residues`, or to index with residues' ASCII codes.
 
-    Letters that are left out get 0, and selenocysteine gets cysteine's value.
+    Args:
+        values: A number, or a row of numbers, for each one-letter code. Letters that are left out
+            get 0, and selenocysteine gets cysteine's value.
+
+    Returns:
+        Shape (128,), or (128, columns) for rows.
+
+    Example:
+        >>> from msensemble.plugin import Peptides, letter_table
+        >>> Peptides.lone("PEPTIDER").sum_residues(letter_table({"D": 1, "E": 1})).tolist()
+        [3.0]
     """
     rows = {"U": values["C"], **values} if "C" in values else values
     table = np.zeros((N_LETTERS, *np.shape(next(iter(rows.values()), 0))))
@@ -46,17 +56,30 @@ def _position(at: int) -> Ints:
 
 @dataclass(frozen=True)
 class Peptides:
-    """Peptide i is `residues[starts[i]:ends[i]]`. Slices and index arrays select peptides."""
+    """A batch of peptides. `len` counts them, and slices, index arrays and masks select them.
 
-    residues: Ints  # ASCII codes of whole proteins or of lone peptides, with 0 between them
+    Args:
+        residues: ASCII codes of whole proteins or of lone peptides, with 0 between them.
+        starts: Shape (peptides,). Peptide i is `residues[starts[i]:ends[i]]`.
+        ends: Shape (peptides,).
+        modifications: How often each peptide carries each: {"Oxidation (M)": [0, 2, ...]}.
+    """
+
+    residues: Ints
     starts: Ints
     ends: Ints
-    # How often each peptide carries a modification, by name: {"Oxidation (M)": [0, 2, ...]}
     modifications: Mapping[str, Ints] = field(default_factory=dict)
 
     @classmethod
     def lone(cls, sequence: str) -> Self | None:
-        """One peptide, at a fraction of the cost of parsing. None unless it is plain capitals."""
+        """One peptide, at a fraction of the cost of parsing.
+
+        Args:
+            sequence: One-letter codes.
+
+        Returns:
+            A batch of one, or None unless the sequence is known residues in plain capitals.
+        """
         if not sequence or sequence.strip(KNOWN_RESIDUES):
             return None
         residues = np.frombuffer(b"\0%b\0" % sequence.encode(), np.uint8)
@@ -75,28 +98,63 @@ class Peptides:
 
     @property
     def lengths(self) -> Ints:
+        """The number of residues of each, in shape (peptides,)."""
         return self.ends - self.starts
 
     def sequences(self) -> list[str]:
-        """Without modifications."""
+        """The peptides as text.
+
+        Returns:
+            One string for each, without modifications.
+        """
         letters = self.residues.data
         spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         return [str(letters[start:end], "ascii") for start, end in spans]
 
     def modification_counts(self, name: str) -> Ints:
+        """How often each peptide carries a modification.
+
+        Args:
+            name: Its exact name, such as "Oxidation (M)".
+
+        Returns:
+            Shape (peptides,); zeros if none does.
+        """
         return self.modifications.get(name, np.zeros(len(self), np.uint8))
 
     def from_n_terminus(self, offset: int = 0) -> Ints:
-        """Each peptide's letter at an offset; 0 where the peptide is too short."""
+        """One residue of each peptide, counted from the N-terminus.
+
+        Args:
+            offset: 0 is the first residue.
+
+        Returns:
+            ASCII codes in shape (peptides,); 0 where the peptide is too short.
+        """
         at = self.starts + offset
         return self.residues[np.where(at < self.ends, at, 0)]
 
     def from_c_terminus(self, offset: int = 0) -> Ints:
+        """One residue of each peptide, counted from the C-terminus.
+
+        Args:
+            offset: 0 is the last residue.
+
+        Returns:
+            ASCII codes in shape (peptides,); 0 where the peptide is too short.
+        """
         at = self.ends - 1 - offset
         return self.residues[np.where(at >= self.starts, at, 0)]
 
     def sum_residues(self, table: Floats) -> Floats:
-        """Each peptide's sum over its residues of a `letter_table`, in single precision."""
+        """Each peptide's sum over its residues.
+
+        Args:
+            table: A `letter_table`, of shape (128,) or (128, columns).
+
+        Returns:
+            Shape (peptides,) or (peptides, columns), in single precision.
+        """
         columns = np.ascontiguousarray(table, np.float32).reshape(N_LETTERS, -1)
         sums = kernels.residue_sums(self.residues, self.starts, self.ends, columns)
         return sums.reshape(len(self), *table.shape[1:])
@@ -104,8 +162,12 @@ class Peptides:
     def sum_bonds(self, table: Floats) -> Floats:
         """Each peptide's sum of table[left letter, right letter] over its n + 1 backbone sites.
 
-        The table is 128 by 128, of numbers or rows. Letter 0 stands for what lies beyond either
-        terminus. Sums are in single precision.
+        Args:
+            table: Shape (128, 128) or (128, 128, columns), by ASCII code. Letter 0 stands for what
+                lies beyond either terminus.
+
+        Returns:
+            Shape (peptides,) or (peptides, columns), in single precision.
         """
         sums = BondTable(table.reshape(N_LETTERS, N_LETTERS, -1)).apply(self)
         return sums.reshape(len(self), *table.shape[2:])
@@ -140,4 +202,12 @@ class BondTable:
         return type(self), self._arguments
 
     def apply(self, peptides: Peptides) -> Floats:
+        """Computes the features.
+
+        Args:
+            peptides: The batch to describe.
+
+        Returns:
+            Shape (peptides, sums + offsets × traits), in single precision.
+        """
         return self._kernel.of_spans(peptides.residues, peptides.starts, peptides.ends)

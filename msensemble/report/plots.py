@@ -20,6 +20,16 @@ MOST_POINTS = 5000
 
 
 def predicted_against_observed(observed: Floats, predicted: Floats, ax: Axes | None = None) -> Axes:
+    """A scatter plot with the diagonal and Pearson's r.
+
+    Args:
+        observed: Shape (rows,).
+        predicted: Shape (rows,).
+        ax: The axes to draw on; new ones by default.
+
+    Returns:
+        The axes.
+    """
     ax = _axes(ax)
     opacity = float(np.clip(15 / np.sqrt(len(observed)), 0.05, 0.8))
     ax.scatter(observed, predicted, s=10, alpha=opacity, linewidths=0, rasterized=True)
@@ -33,6 +43,17 @@ def predicted_against_observed(observed: Floats, predicted: Floats, ax: Axes | N
 def relevance_bars(
     relevance: Floats, names: Names = None, top: int = 20, ax: Axes | None = None
 ) -> Axes:
+    """A bar for each of the most relevant features.
+
+    Args:
+        relevance: Shape (features,).
+        names: One for each feature; x1, x2, ... by default.
+        top: How many of the most relevant features to show.
+        ax: The axes to draw on; new ones by default.
+
+    Returns:
+        The axes.
+    """
     ax, best = _axes(ax), np.argsort(-np.asarray(relevance))[:top][::-1]
     ax.barh(range(len(best)), np.asarray(relevance)[best], tick_label=_labels(names, best))
     ax.set(xlabel="relevance")
@@ -42,7 +63,17 @@ def relevance_bars(
 def relevance_levels(
     relevances: Mapping[str, Floats], names: Names = None, top: int = 25, ax: Axes | None = None
 ) -> Axes:
-    """One column for each estimator, scaled to its most relevant feature."""
+    """One column for each estimator, scaled to its most relevant feature.
+
+    Args:
+        relevances: By each estimator's name, an array of shape (features,).
+        names: One for each feature; x1, x2, ... by default.
+        top: How many of the most relevant features to show.
+        ax: The axes to draw on; new ones by default.
+
+    Returns:
+        The axes.
+    """
     ax, levels = _axes(ax), np.maximum(list(relevances.values()), 0)
     levels = levels / np.maximum(levels.max(axis=1, keepdims=True), 1e-300)
     best = np.argsort(-levels.mean(axis=0))[:top]
@@ -56,7 +87,17 @@ def relevance_levels(
 def error_and_diversity(
     at: Sequence[float], stages: Sequence[MemberDiagnostics], label: str, ax: Axes | None = None
 ) -> Axes:
-    """Ensembles side by side, such as one for each λ or each epoch, judged on the same rows."""
+    """Ensembles side by side, such as one for each λ or each epoch.
+
+    Args:
+        at: Each ensemble's place on the horizontal axis.
+        stages: Each ensemble's `diagnostics` on the same rows.
+        label: That axis's label.
+        ax: The axes to draw on; new ones by default.
+
+    Returns:
+        The axes.
+    """
     ax = _axes(ax)
     curves = {
         "mse": "ensemble's error",
@@ -74,7 +115,17 @@ def error_and_diversity(
 def parallel_prototypes(
     ensemble: MapEnsemble, names: Names = None, member: int = 0, ax: Axes | None = None
 ) -> Axes:
-    """One line for each node of a member, coloured by its output."""
+    """One line for each node of a member, coloured by its output.
+
+    Args:
+        ensemble: A fitted estimator's `ensemble_`.
+        names: One for each feature; x1, x2, ... by default.
+        member: Which map of the ensemble.
+        ax: The axes to draw on; new ones by default.
+
+    Returns:
+        The axes.
+    """
     ax, (columns, prototypes, outputs) = _axes(ax), _nodes(ensemble, member)
     colours = _output_colours(ensemble, outputs, ax)
     for prototype, colour in zip(prototypes, colours, strict=True):
@@ -91,7 +142,18 @@ def codebook(
     member: int = 0,
     ax: Axes | None = None,
 ) -> Axes:
-    """A map's nodes on its grid: the prototype as bars, the output as colour, and the rows won."""
+    """A map's nodes on its grid: the prototype as bars, the output as colour, and the rows won.
+
+    Args:
+        ensemble: A fitted estimator's `ensemble_`.
+        grid: The grid that it was fitted with.
+        X: The rows to count, in shape (rows, features).
+        member: Which map of the ensemble.
+        ax: The axes to draw on; new ones by default.
+
+    Returns:
+        The axes.
+    """
     ax, (_, prototypes, outputs) = _axes(ax), _nodes(ensemble, member)
     counts = np.bincount(ensemble.winners(X)[member], minlength=len(outputs))
     positions = _draw_cells(grid, _output_colours(ensemble, outputs, ax), ax)
@@ -106,7 +168,16 @@ def codebook(
 def secondary_som(
     ensemble: MapEnsemble, grid: tuple[int, int] = (12, 16), ax: Axes | None = None
 ) -> Axes:
-    """A map of all members' prototypes, with 0 for the features that a member lacks."""
+    """A map of all members' prototypes, with 0 for the features that a member lacks.
+
+    Args:
+        ensemble: A fitted estimator's `ensemble_`.
+        grid: The size of this second map.
+        ax: The axes to draw on; new ones by default.
+
+    Returns:
+        The axes.
+    """
     ax, (prototypes, outputs) = _axes(ax), _all_nodes(ensemble)
     prototypes = np.nan_to_num(prototypes)
     second = LocalLinearMap(grid, n_epochs=10, step_size=(1e-3, 1e-3), random_state=0)
@@ -124,7 +195,17 @@ def secondary_som(
 def prototype_scatter_matrix(
     ensemble: MapEnsemble, features: Sequence[int], names: Names = None, axes: Any = None
 ) -> Any:
-    """Some features of all prototypes, and their outputs. `axes` has one more row and column."""
+    """Some features of all prototypes, and their outputs, against each other.
+
+    Args:
+        ensemble: A fitted estimator's `ensemble_`.
+        features: The columns to show.
+        names: One for each feature; x1, x2, ... by default.
+        axes: A square array of axes with one more row than `features`; new ones by default.
+
+    Returns:
+        The array of axes.
+    """
     prototypes, outputs = _all_nodes(ensemble)
     values, labels = [*prototypes.T[list(features)], outputs], [*_labels(names, features), "output"]
     if axes is None:
@@ -150,7 +231,19 @@ def mlsim_rings(
     names: Names = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A fitted classifier's maps over the data. A node has the colour of its label."""
+    """A classifier's maps over the data. A node has the colour of its label.
+
+    Args:
+        classifier: A fitted `MLSIMClassifier` or `MLSIMEnsembleClassifier`.
+        X: Shape (rows, features).
+        y: The labels, in shape (rows,).
+        features: The two columns to show.
+        names: One for each feature; x1, x2, ... by default.
+        ax: The axes to draw on; new ones by default.
+
+    Returns:
+        The axes.
+    """
     ax, pair = _axes(ax), list(features)
     for number, label in enumerate(classifier.classes_):
         points = np.asarray(X)[np.asarray(y) == label][:MOST_POINTS, pair]

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pyopenms
 
-from msensemble import Floats
+from msensemble.plugin import Floats
 
 RESIDUE_SHARES = dict(
     zip(

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from msensemble import Candidates, Floats, InputError, Spectrum, State, hookimpl, read_text
+from msensemble.plugin import Candidates, Floats, InputError, Spectrum, State, hookimpl, read_text
 
 
 @dataclass
