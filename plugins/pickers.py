@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from msensemble.plugin import (
+    AVERAGE_PER_MONOISOTOPIC,
     Floats,
     InputError,
     PeakList,
@@ -24,7 +25,6 @@ NOISE_MAXIMA_PER_DA = 2  # a list with more centroids was not cleared of noise
 NO_SIGNAL = 1e-100  # its square is still a number
 ISOTOPE_SPACING = 1.003
 NEAR_BORDER = 0.85  # of the m/z from which isotopes merge
-AVERAGE_TO_MONOISOTOPIC = 111.1254 / 111.0543  # the masses of averagine
 
 
 def spacing_tolerance(mz: Floats) -> Floats:
@@ -47,7 +47,7 @@ def _joined(resolved: PeakList, merged: PeakList, border: float) -> PeakList:
     """Adds, as monoisotopic, the envelopes near and beyond the border that were not resolved."""
     if resolved.intensity is None or merged.intensity is None or not len(merged):
         return resolved
-    estimate = merged.mz / AVERAGE_TO_MONOISOTOPIC
+    estimate = merged.mz / AVERAGE_PER_MONOISOTOPIC
     partner = nearest(estimate, resolved.mz)
     distance = np.abs(estimate[partner] - resolved.mz)
     # Beyond the border a fit often starts an isotope too high, so it counts only where it agrees.

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -139,16 +138,7 @@ class Picking:
         self, spectra: NamedSpectra, file: SpectrumFile | None, n_threads: int
     ) -> Iterator[Spot]:
         """Reads only a few spectra ahead, so that memory does not grow with the file."""
-        if n_threads == 1:
-            yield from (self._pick_one(*named, file) for named in spectra)
-            return
-        pending: deque[Future[Spot]] = deque()
-        with ThreadPoolExecutor(n_threads) as pool:
-            for named in spectra:
-                pending.append(pool.submit(self._pick_one, *named, file))
-                if len(pending) > 2 * n_threads:
-                    yield pending.popleft().result()
-            yield from (future.result() for future in pending)
+        return thread_map(lambda named: self._pick_one(*named, file), spectra, n_threads)
 
     def _pick_one(self, name: str, spectrum: Spectrum, file: SpectrumFile | None) -> Spot:
         path = file.path if file else None
