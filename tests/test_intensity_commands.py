@@ -1,6 +1,7 @@
 """train, evaluate, explain and quantify, and the tables that they read."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,15 @@ import pytest
 from matplotlib.figure import Figure
 from simulated_tables import QUICK, intensity_table
 
-from msensemble import InputError, LocalLinearMap, PeakIntensityPredictor, evaluate, quantify
+from msensemble import (
+    InputError,
+    LocalLinearMap,
+    PeakIntensityPredictor,
+    evaluate,
+    identify,
+    quantify,
+    write_results,
+)
 from msensemble.intensity.importers.tables import read_intensities
 from msensemble.intensity.quantification import calibrated
 from msensemble.report import plots
@@ -70,6 +79,9 @@ def test_an_input_is_not_overwritten(run, saved, command):
         lambda t, path: t.rename(columns=str.upper).to_csv(path, sep="\t", encoding="utf-16"),
         lambda t, path: path.write_text("Run of March\r\n\r\n" + t.to_csv(index=False) + ",,,\n"),
         lambda t, path: t.assign(sequence=t.sequence.str.lower()).to_csv(path, index=False),
+        lambda t, path: t.rename(columns={"sequence": "Sequence (aa)"}).to_csv(path, index=False),
+        lambda t, path: t.rename(columns={"intensity": "Area [a.u.]"}).to_csv(path, sep="|"),
+        lambda t, path: t.to_csv(path, sep="\t", index_label=False),  # as R writes it
     ],
 )
 def test_a_table_reads_alike_however_it_was_saved(save, tmp_path):
@@ -118,6 +130,42 @@ def test_an_export_loses_its_decoys_and_contaminants(tmp_path, suffix):
     found = table.rows[["spectrum", "sequence", "intensity"]].to_numpy().tolist()
     assert found == [["a", "AAAAK", 10], ["a", "FFFFK", 7], ["b", "AAAAK", 20]]
     assert sorted(table.dropped.values()) == [1, 1, 1]
+
+
+@pytest.mark.parametrize("separator", ["\t", " ", ","])
+def test_a_title_is_not_taken_for_the_header(run, tmp_path, separator):
+    rows = "Sequence_(aa) Intensity\nAAAAK 5\nCCCCK 7\n".replace(" ", separator).replace("_", " ")
+    (tmp_path / "t.txt").write_text("Peptide intensity\n" + rows)
+    assert read_intensities(tmp_path / "t.txt").rows.intensity.tolist() == [5, 7]
+    assert parsed(run("predict", tmp_path / "t.txt")[1]).sequence.tolist() == ["AAAAK", "CCCCK"]
+
+
+def test_flags_and_decoy_names_drop_rows_of_a_plain_table(tmp_path):
+    table = pd.DataFrame(
+        {
+            "sequence": ["AAAAK", "CCCCK", "DDDDK", "EEEEK", "FFFFK"],
+            "protein": ["P1;P2_REVERSED", "P1", "P1", "shuffled_P1", "2/rev_P1/rev_P2"],
+            "intensity": 1.0,
+            "identified": [True, False, True, True, True],
+            "hidden": [False, False, True, False, False],
+        }
+    )
+    table.to_csv(tmp_path / "peptides.tsv", sep="\t", index=False)
+    for source in (table, tmp_path / "peptides.tsv"):
+        assert read_intensities(source).rows.sequence.tolist() == ["AAAAK"]
+
+
+def test_a_result_reads_alike_from_memory_and_from_its_folder(example, tmp_path):
+    result = identify(example / "plate.mzML.gz", example / "proteins.fasta")
+    write_results(result, tmp_path)
+    table = read_intensities(result)
+    for path in (tmp_path, tmp_path / "peptides.tsv"):
+        stored = read_intensities(path)
+        pd.testing.assert_frame_equal(stored.rows, table.rows, rtol=1e-5)
+        assert (stored.layout, stored.dropped) == ("msensemble identify", table.dropped)
+    usable = result.peptides.query("identified and matched and not hidden")
+    twice = replace(result, peptides=pd.concat([result.peptides, usable[:1]]))
+    assert read_intensities(twice).rows.intensity.count() == table.rows.intensity.count() - 1
 
 
 def test_every_public_export_is_read(data):

@@ -3,13 +3,14 @@
 import csv
 import re
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
+from .headings import BRACKETS, Header, as_key
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
 _NUMBER = re.compile(r"[-+]?(\d[\d.,'’\s]*|[.,]\d+)([eE][-+]?\d+)?")
@@ -17,6 +18,9 @@ _COMMENT = re.compile(r'[ "]*#(?![A-Z/0]+[!?]|N/A)')  # not a spreadsheet's #DIV
 _BLANK = ' \t;|,"\xa0'
 _HEAD_LENGTH = 100_000
 MOST_TITLE_ROWS = 200
+NO_HEADER = Header()
+_ROWS_CHECKED = 3  # below a line, to see whether it is their header
+_GLUE = "\ue000"  # of private use, so in no heading
 
 
 @dataclass(frozen=True)
@@ -105,10 +109,17 @@ def take_columns(
 
 @dataclass(frozen=True)
 class Layout:
+    """Where in a text the rows of a table are, and which of its columns were recognised."""
+
     n_lines_above: int  # the first row
     separator: str
     positions: Mapping[str, int]
-    n_headings: int = 0
+    header: Header = NO_HEADER
+
+    def text_of_rows(self, text: str) -> str:
+        """All that follows the header, for a parser that is quicker than `table`."""
+        above = head(text).splitlines(keepends=True)[: self.n_lines_above]
+        return text[sum(map(len, above)) :]
 
     def table(self, text: str) -> Table:
         lines, numbers = content_lines(text)
@@ -124,34 +135,54 @@ def head(text: str) -> str:
     return "".join(lines[: MOST_TITLE_ROWS + 50])
 
 
-def find_header(text: str, headings: Mapping[str, Sequence[str]]) -> Layout | None:
+def find_header(
+    text: str,
+    headings: Mapping[str, Sequence[str]],
+    accepts: Callable[[Header], bool] = lambda _: True,
+) -> Layout | None:
     """The line that names the most columns, the first of `headings` among them.
 
-    `headings` gives each column's accepted spellings, best first, in lower case with letters and
-    digits only.
+    Args:
+        text: A table, which may have title rows.
+        headings: Each column's accepted spellings, best first, in the form that `as_key` gives.
+        accepts: A further test that the header must pass.
+
+    Returns:
+        The layout of the table, or None if no line is such a header.
     """
     lines, numbers = content_lines(head(text))
-    required, best = next(iter(headings)), None
+    required = next(iter(headings))
+    best, best_row = None, 0
     for row, line in enumerate(lines[:MOST_TITLE_ROWS]):
-        letters = re.sub(r"[\W_]", "", line.lower())
+        letters = as_key(line)
         is_peptide = line.strip(_BLANK) in ("PEPTIDE", "PEPTIDES")  # everyone's first example
-        if (
-            letters.isdecimal()
-            or is_peptide
-            or not any(spelling in letters for spelling in headings[required])
-        ):
+        if is_peptide or not any(spelling in letters for spelling in headings[required]):
             continue
         for separator in SEPARATORS:
-            below = split_cells(lines[row + 1 : row + 4], separator)
-            words = _heading_keys(line, separator, below)
+            below = split_cells(lines[row + 1 : row + 1 + _ROWS_CHECKED], separator)
+            header = _split_header(line, separator, below)
             positions = {
-                name: words.index(found[0])
+                name: at
                 for name, spellings in headings.items()
-                if (found := [spelling for spelling in spellings if spelling in words])
+                if (at := header.position(spellings)) is not None
             }
-            if required in positions and (not best or len(positions) > len(best.positions)):
-                best = Layout(numbers[row], separator, positions, len(words))
+            if required not in positions or not accepts(header):
+                continue
+            found = Layout(numbers[row], separator, positions, header)
+            if not best or _is_better(found, best, row - best_row):
+                best, best_row = found, row
     return best
+
+
+def _is_better(later: Layout, earlier: Layout, rows_apart: int) -> bool:
+    if len(later.positions) != len(earlier.positions):
+        return len(later.positions) > len(earlier.positions)
+    # The words of a title, such as "Peptide intensity", may pass for headings between blanks.
+    return (
+        earlier.separator == " "
+        and 0 < rows_apart <= _ROWS_CHECKED
+        and later.header.keys != earlier.header.keys
+    )
 
 
 def read_columns(text: str, headings: Mapping[str, Sequence[str]]) -> Table | None:
@@ -160,19 +191,25 @@ def read_columns(text: str, headings: Mapping[str, Sequence[str]]) -> Table | No
     return layout.table(text) if layout else None
 
 
-def _heading_keys(line: str, separator: str, below: list[list[str]]) -> list[str]:
-    """One for each column, without case, punctuation and a unit in brackets."""
-    line = re.sub(r"(?<=\S) *[(\[](?!m\+h)[^()\[\]]*[)\]]", "", line.lstrip("# ").lower())
+def _split_header(line: str, separator: str, below: list[list[str]]) -> Header:
+    """One heading for each column. A unit in brackets stays with its heading."""
+    line = BRACKETS.sub(lambda unit: unit[0].replace(separator, _GLUE), line.lstrip("# "))
     splits = split_cells([line], separator)
     if separator == " ":  # headings may hold blanks too
         splits.append(re.split(r"\s{2,}|\t", line.strip()))
     for cells in splits:
-        keys = [re.sub(r"[\W_]", "", cell) for cell in cells]
-        if below and all(len(row) == len(keys) + 1 and row[0].isdecimal() for row in below):
-            first = [int(row[0]) for row in below]
-            if first == list(range(first[0], first[0] + len(first))):
-                return ["", *keys]  # R gives its row names no heading
+        headings = tuple(cell.replace(_GLUE, separator).strip() for cell in cells)
+        if _start_with_row_names(below, len(headings)):
+            return Header(("", *headings))
         # The words of a title do not fit the row below.
-        if separator != " " or (below and len(below[0]) == len(keys)):
-            return keys
-    return []
+        if separator != " " or (below and len(below[0]) == len(headings)):
+            return Header(headings)
+    return NO_HEADER
+
+
+def _start_with_row_names(rows: list[list[str]], n_headings: int) -> bool:
+    """R numbers its rows, and gives that column no heading."""
+    if not rows or not all(len(row) == n_headings + 1 and row[0].isdecimal() for row in rows):
+        return False
+    names = [int(row[0]) for row in rows]
+    return names == list(range(names[0], names[0] + len(names)))

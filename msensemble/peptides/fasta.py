@@ -68,6 +68,11 @@ class Proteins:
         return self.from_records([(self.header(i), self.sequence(i)) for i in indices])
 
 
+def is_decoy(name: str) -> bool:
+    """Whether a FASTA header or a protein's name in a table carries a decoy's mark."""
+    return _DECOY.match(name) is not None
+
+
 def read_fasta(paths: Iterable[Path]) -> Proteins:
     """The proteins of all files, without empty records, repeated records and decoys."""
     records: dict[tuple[str, str], tuple[str, str]] = {}
@@ -90,9 +95,10 @@ def parse_fasta(text: str) -> list[tuple[str, str]]:
     for number, entry in enumerate(_RECORD.finditer(text, start.start()), 1):
         header = entry[1].replace("\x01", " ").strip()  # NCBI joins the names of one sequence so
         sequence = entry[2].rstrip().rstrip("*").translate(_CLEAN)
-        is_decoy = _DECOY.match(header) is not None
-        n_decoys += is_decoy
-        if not sequence or is_decoy:
+        if is_decoy(header):
+            n_decoys += 1
+            continue
+        if not sequence:
             continue
         if not header:
             raise InputError(f"record {number} has no name after its '>'")

@@ -42,7 +42,19 @@ _FAULTY_NUMBER = re.compile(r"\d[.,]\d|^(#[\w/]+[!?]?|n/?an?|-?inf(inity)?|)$", 
 
 
 def read_peak_table(text: str) -> Iterator[Spectrum]:
-    """One spectrum or, if a column names them, several. Raises `NotSpectraError` for other text."""
+    """One spectrum or, if a column names them, several.
+
+    Args:
+        text: A table with a column of m/z and perhaps one of intensities, in any of the layouts
+            of docs/inputs.md.
+
+    Returns:
+        The spectra, in the order of the table.
+
+    Raises:
+        NotSpectraError: If the text has no column of m/z values.
+        InputError: If it has one, and a row is faulty.
+    """
     text = unicodedata.normalize("NFKC", text)
     start = head(text)
     layout = _with_header(start) or _without_header(start)
@@ -82,15 +94,15 @@ def _with_header(text: str) -> Layout | None:
     lines = text.splitlines()
     for number in table.line_numbers:
         (cells,) = split_cells([lines[number - 1]], layout.separator)
-        if any(map(is_number, cells[layout.n_headings :])):
-            if layout.n_headings == 1:
+        if any(map(is_number, cells[len(layout.header) :])):
+            if len(layout.header) == 1:
                 return None
             raise InputError(f"line {number} has more cells than the header")
     names = table.columns.get("spectrum", [])
     if len(set(names)) == len(names) > 1 and all(map(str.isdecimal, names)):
         del positions["spectrum"]  # it numbers the rows
     # Of two columns, the one beside the m/z holds intensities, whatever the sample is called.
-    if layout.n_headings == 2 and positions["m/z"] == 0:
+    if len(layout.header) == 2 and positions["m/z"] == 0:
         beside = replace(layout, positions={"": 1}).table(text).columns[""]
         if beside and all(map(is_number, beside)):
             positions = {"m/z": 0, "intensity": 1}
@@ -185,11 +197,10 @@ def _read_quickly(text: str, layout: Layout) -> Spectrum | None:
     mz_mark, intensity_mark = _decimal_marks(sample)
     if mz_mark != intensity_mark or not any(sample.columns.get("intensity", ())):
         return None
-    offset = sum(map(len, start.splitlines(keepends=True)[: layout.n_lines_above]))
     columns = [layout.positions["m/z"], layout.positions["intensity"]]
     try:
         cells = pd.read_csv(
-            io.BytesIO(text[offset:].encode()),
+            io.BytesIO(layout.text_of_rows(text).encode()),
             sep=r"\s+" if layout.separator == " " else layout.separator,
             decimal=mz_mark,
             header=None,

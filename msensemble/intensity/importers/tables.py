@@ -3,8 +3,8 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,13 @@ import pandas as pd
 from ...errors import InputError
 from ...io.files import naming
 from ...peptides.notation import PeptideError, describe_forms, parse_forms
-from .columns import Columns, intensity_positions, read_export, recognise
-from .layouts import IDENTIFY, UNWANTED, Layout
+from . import identification
+from .columns import Columns
+from .export_files import read_export
+from .export_format import ExportFormat
+from .formats import recognise
+from .unwanted import NO_INTENSITY, unwanted_rows
 
-MOST_Q_VALUE = 0.01
 COLUMNS = ["spectrum", "protein", "sequence", "modifications", "intensity"]
 
 
@@ -36,11 +39,20 @@ def read_intensities(source: Any) -> IntensityTable:
     if isinstance(source, list | tuple):
         return _joined([read_intensities(one) for one in source])
     if not isinstance(source, str | os.PathLike):
-        table = pd.DataFrame(getattr(source, "peptides", source)).reset_index(drop=True)
-        return _convert(Columns(table.set_axis(table.index + 2)), [])
-    path = Path(source, "peptides.tsv") if Path(source).is_dir() else Path(source)
+        if identification.is_result(source):
+            return _from_result(source, [])
+        return _convert(Columns.from_frame(pd.DataFrame(source)), [])
+    path = Path(source)
+    result = identification.stored_result(path)
     with naming(path):
-        return _convert(read_export(path), [path])
+        return (
+            _from_result(result, result.inputs) if result else _convert(read_export(path), [path])
+        )
+
+
+def _from_result(result: Any, inputs: list[Path]) -> IntensityTable:
+    table, unwanted = identification.peptides_of(result)
+    return replace(_convert(table, inputs, unwanted), layout=identification.NAME)
 
 
 def _joined(tables: Sequence[IntensityTable]) -> IntensityTable:
@@ -57,37 +69,39 @@ def _joined(tables: Sequence[IntensityTable]) -> IntensityTable:
     )
 
 
-def _convert(table: Columns, inputs: list[Path]) -> IntensityTable:
-    layout = recognise(table.keys)
-    if layout is None or not intensity_positions(layout, table.keys):
-        raise InputError(f"the table has no column of {'intensities' if layout else 'sequences'}")
-    sequences = table.text(*layout.sequence)
-    table = table[(sequences != "") & ~table.text(table.keys[0]).str.startswith("#")]
+def _convert(
+    table: Columns, inputs: list[Path], also_unwanted: Mapping[str, pd.Series] | None = None
+) -> IntensityTable:
+    export = recognise(table.header)
+    if export is None or not table.header.matching(export.intensity):
+        raise InputError(f"the table has no column of {'intensities' if export else 'sequences'}")
+    sequences = table.text(*export.sequence)
+    table = table[(sequences != "") & ~table.text(table.header.keys[0]).str.startswith("#")]
     dropped: Counter[str] = Counter()
-    for cause, is_unwanted in _unwanted_rows(table, layout).items():
+    for cause, is_unwanted in {**unwanted_rows(table, export), **(also_unwanted or {})}.items():
         dropped[cause] = int(is_unwanted.loc[table.cells.index].sum())
         table = table[~is_unwanted]
-    forms = _forms(table, layout)
+    forms = _forms(table, export)
     dropped["unknown residues or modifications"] = int(forms.sequence.isna().sum())
 
-    rows = pd.concat(_runs(table, layout, forms)).dropna(subset="sequence")
-    if not layout.lists_unseen:
-        dropped["no intensity"] = int((rows.groupby(level=0).intensity.count() == 0).sum())
+    rows = pd.concat(_runs(table, export, forms)).dropna(subset="sequence")
+    if not export.lists_unseen:
+        dropped[NO_INTENSITY] = int((rows.groupby(level=0).intensity.count() == 0).sum())
         rows = rows.dropna(subset="intensity")
-        rows = rows.drop_duplicates() if layout.precursor else rows
+        rows = rows.drop_duplicates() if export.precursor else rows
         rows = rows.groupby(COLUMNS[:-1], sort=False).intensity.sum().reset_index()  # charge states
     if not rows.intensity.count():
         causes = "".join(f"; {count} rows dropped: {cause}" for cause, count in (+dropped).items())
         raise InputError(f"no peptide has an intensity{causes}")
-    return IntensityTable(rows[COLUMNS].reset_index(drop=True), layout.name, +dropped, inputs)
+    return IntensityTable(rows[COLUMNS].reset_index(drop=True), export.name, +dropped, inputs)
 
 
-def _runs(table: Columns, layout: Layout, forms: pd.DataFrame) -> Iterator[pd.DataFrame]:
+def _runs(table: Columns, export: ExportFormat, forms: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """The rows once for each column of intensities."""
     rows = forms.assign(
-        protein=table.text(*layout.protein), precursor=table.text(*layout.precursor)
+        protein=table.text(*export.protein), precursor=table.text(*export.precursor)
     )
-    run, positions = table.text(*layout.run), intensity_positions(layout, table.keys)
+    run, positions = table.text(*export.run), table.header.matching(export.intensity)
     for at in positions:
         intensity = table.numbers(at, "intensity")
         if (faulty := np.isinf(intensity) | (intensity < 0)).any():
@@ -102,31 +116,12 @@ def _runs(table: Columns, layout: Layout, forms: pd.DataFrame) -> Iterator[pd.Da
         )
 
 
-def _unwanted_rows(table: Columns, layout: Layout) -> dict[str, pd.Series]:
-    protein = table.text(*layout.protein)
-    unwanted = {
-        cause: table.is_set(*flags) | protein.str.contains(pattern)
-        for cause, (flags, pattern) in UNWANTED.items()
-    }
-    if (at := table.position(layout.q_value)) is not None:
-        is_doubtful = table.numbers(at, "q-value") > MOST_Q_VALUE
-        unwanted[f"q-value above {MOST_Q_VALUE}"] = pd.Series(is_doubtful, protein.index)
-    if layout is IDENTIFY:
-        is_matched, is_identified = table.is_set("matched"), table.is_set("identified")
-        peak = (table.text("spectrum") + " " + table.text("observedmz")).where(is_identified)
-        unwanted["protein not identified"] = ~is_identified
-        unwanted["hidden by another peak, or out of range"] = table.is_set("hidden")
-        unwanted["peak shared with another peptide"] = is_matched & peak.duplicated(keep=False)
-        unwanted["no intensity"] = is_matched & (table.text("intensity") == "")
-    return unwanted
-
-
-def _forms(table: Columns, layout: Layout) -> pd.DataFrame:
+def _forms(table: Columns, export: ExportFormat) -> pd.DataFrame:
     """Sequence and modifications as we write them. In an export, NaN where they are unknown."""
-    sequences, counted = table.text(*layout.sequence), table.text("modifications")
-    if layout.notation and len(sequences):
-        sequences = layout.notation(sequences, counted)
-    counted = counted if layout.lists_unseen else ""
+    sequences, counted = table.text(*export.sequence), table.text("modifications")
+    if export.notation and len(sequences):
+        sequences = export.notation(sequences, counted)
+    counted = counted if export.lists_unseen else ""
     codes, distinct = pd.factorize(sequences + "\n" + counted)
     texts, listed = ([text.partition("\n")[side] for text in distinct] for side in (0, 2))
 
@@ -136,7 +131,7 @@ def _forms(table: Columns, layout: Layout) -> pd.DataFrame:
             forms = describe_forms(parse_forms(texts[first:last], listed[first:last]))
             return pd.DataFrame(forms, range(first, last), dtype=str)
         except PeptideError as error:
-            if layout.lists_unseen:
+            if export.lists_unseen:
                 line = sequences.index[np.argmax(codes == error.index)]
                 raise InputError(f"line {line}: {error}") from None
         if last - first == 1:
