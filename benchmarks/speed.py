@@ -1,4 +1,4 @@
-"""Prints the tables of docs/benchmarks.md. Sections can be named as arguments."""
+"""Prints timings; docs/benchmarks.md has those with a peer. Sections can be named as arguments."""
 
 import os
 import sys
