@@ -55,3 +55,16 @@ def test_one_peptide_is_not_taken_for_its_letters():
     assert PeakIntensityPredictor().theoretical_spectrum("YLYEIAR").size() == 1
     with pytest.raises(InputError, match="charge"):
         PeakIntensityPredictor().theoretical_spectrum(PEPTIDES, 0)
+
+
+def test_annotating_computes_the_features_once(monkeypatch):
+    predictor, batches = PeakIntensityPredictor.load("maldi"), []
+    transform = predictor.model.extractor.transform
+
+    def counted(_, peptides):
+        batches.append(len(peptides))
+        return transform(peptides)
+
+    monkeypatch.setattr(type(predictor.model.extractor), "transform", counted)
+    predictor.annotate(identification(*PEPTIDES))
+    assert batches == [len(PEPTIDES)]
