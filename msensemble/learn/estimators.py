@@ -17,7 +17,7 @@ from ..arrays import Bools, Floats
 from ..errors import InputError, unknown_name
 from ..hookspecs import AggregationRule, Penalty, Quantizer, RelevanceEstimator
 from ..plugin.registry import resolve
-from .chains import Rows
+from .boosting import Rows
 from .checks import checked_grid, generator, member_shares, refuse_huge, relative_weights
 from .diagnostics import MemberDiagnostics
 from .direct import DirectSettings, solve_directly
@@ -49,6 +49,7 @@ ALSO_DIRECT: dict[str, tuple[object, ...]] = {
 }
 RELEVANCE_USES = ("subspaces", "scaling", "both")
 LEAST_DRAW_WEIGHT = 0.1  # thesis, 8.2
+LARGEST_DEFAULT_SUBSPACE = 25  # the thesis's K for its 531 peptide features
 
 
 @cache  # once for each cause, not in every fold of a cross-validation
@@ -170,7 +171,7 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
 
         n_members, n_epochs = self._online("n_estimators"), self._online("n_epochs")
         n_usable = int(np.count_nonzero(self._draw_weights))
-        n_dims = self._subspace_size(n_usable) or min((n_usable + 1) // 2, 25)
+        n_dims = self._subspace_size(n_usable) or min((n_usable + 1) // 2, LARGEST_DEFAULT_SUBSPACE)
         subspaces = draw_subspaces(self._random, n_members, n_dims, self._draw_weights)
         data = placing = self._member_data(scaling.rows(rows), subspaces, weights)
         if X_unlabelled is not None:
@@ -198,8 +199,8 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         rows, target, weights = self._training_rows(X, y, sample_weight, reset=False)
         scaling, members = self.ensemble_.scaling, self.ensemble_.members
         if self.solver_ == "direct":
-            left = (target - self.ensemble_.predict(rows)) / scaling.target_scale
-            members = Members.join([members, self._solve(scaling, rows, left, weights)])
+            residual = (target - self.ensemble_.predict(rows)) / scaling.target_scale
+            members = Members.join([members, self._solve(scaling, rows, residual, weights)])
             self.ensemble_ = MapEnsemble(scaling, members.as_mean())
             return self
         data = self._member_data(scaling.rows(rows), members.subspaces, weights)
@@ -313,15 +314,21 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         order = self._random.permutation(np.flatnonzero(weights))
         relevance = self._draw_weights / self._draw_weights.sum()
         weights = weights[order] / weights[order].mean()
-        rows = Rows(scaling.columns(X[order])[:, : len(order)], y[order], weights, relevance)
-        settings = DirectSettings(
-            self.n_estimators,
-            None if self.grid is None else int(np.prod(checked_grid(self.grid))),
-            self._subspace_size(int(np.count_nonzero(relevance))),
-            self.ncl_strength,
+        rows = Rows(
+            columns=scaling.columns(X[order])[:, : len(order)],
+            target=y[order],
+            weights=weights,
+            relevance=relevance,
         )
-        members, self.ncl_strength_ = solve_directly(rows, settings, self._random, self.n_jobs)
-        return members
+        settings = DirectSettings(
+            n_members=self.n_estimators,
+            n_nodes=None if self.grid is None else int(np.prod(checked_grid(self.grid))),
+            n_dims=self._subspace_size(int(np.count_nonzero(relevance))),
+            strength=self.ncl_strength,
+        )
+        solution = solve_directly(rows, settings, self._random, self.n_jobs)
+        self.ncl_strength_ = solution.strength
+        return solution.members
 
     def _member_data(self, X: Floats, subspaces: Any, weights: Floats) -> MemberData:
         rates = draw_rates(self._random, len(subspaces), weights, self._online("bootstrap"))
