@@ -44,6 +44,13 @@ class MLSIMEnsembleClassifier(ClassifierMixin, BaseEstimator):
     Attributes:
         prototypes_: Shape (maps, nodes, features), in the units of X.
         node_shares_: Shape (maps, nodes, classes): each class's share of the rows that a node won.
+
+    Examples:
+        >>> from sklearn.datasets import make_blobs
+        >>> X, y = make_blobs(200, centers=[(-5, -5), (5, 5)], random_state=0)
+        >>> model = MLSIMEnsembleClassifier(random_state=0).fit(X, y)
+        >>> model.predict([[-5, -5], [5, 5]]).tolist()
+        [0, 1]
     """
 
     is_ring = True
@@ -72,6 +79,17 @@ class MLSIMEnsembleClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Trains the maps without the classes, then labels each node by the rows that it wins.
+
+        Args:
+            X: Shape (rows, features).
+            y: The classes, shape (rows,).
+            sample_weight: Shape (rows,), at least 0. It scales a row's learning rate and its say
+                in a node's label.
+
+        Returns:
+            This estimator.
+        """
         rows, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
         refuse_huge(rows)
@@ -107,7 +125,14 @@ class MLSIMEnsembleClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """The share of the votes. The winners' class shares break ties, and speak for one map."""
+        """The share of the votes. The winners' class shares break ties, and speak for one map.
+
+        Args:
+            X: Shape (rows, features).
+
+        Returns:
+            Shape (rows, classes), in the order of `classes_`. Each row adds up to 1.
+        """
         check_is_fitted(self)
         rows = validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
         ballots = self.node_shares_
@@ -120,6 +145,14 @@ class MLSIMEnsembleClassifier(ClassifierMixin, BaseEstimator):
         return result / result.sum(axis=1, keepdims=True)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The class with the most votes.
+
+        Args:
+            X: Shape (rows, features).
+
+        Returns:
+            Shape (rows,), with values from `classes_`.
+        """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
@@ -172,7 +205,25 @@ def _bagged_axes(data: MemberData) -> Floats:
 
 
 class MLSIMClassifier(MLSIMEnsembleClassifier):
-    """One map on all rows. See `MLSIMEnsembleClassifier`."""
+    """One maximum likelihood scale invariant map on all rows.
+
+    It has the methods and attributes of `MLSIMEnsembleClassifier`.
+
+    Args:
+        n_nodes: The nodes of the map.
+        p: The exponent of the learning rule: 2 suits normal residuals, 1 heavy tails.
+        start: "random" rows, or a cross along a bagged "pca".
+        n_epochs: Passes over the data.
+        centre: Angles are seen from the mean of the data; if False, from the origin.
+        random_state: Seeds every draw.
+
+    Examples:
+        >>> from sklearn.datasets import make_blobs
+        >>> X, y = make_blobs(200, centers=[(-5, -5), (5, 5)], random_state=0)
+        >>> model = MLSIMClassifier(random_state=0).fit(X, y)
+        >>> model.predict([[-5, -5], [5, 5]]).tolist()
+        [0, 1]
+    """
 
     def __init__(
         self,
@@ -197,6 +248,27 @@ class MLSIMClassifier(MLSIMEnsembleClassifier):
 
 
 class SOMEnsembleClassifier(MLSIMEnsembleClassifier):
-    """The paper's point of comparison: open chains trained by Kohonen's rule. `p` is not used."""
+    """The paper's point of comparison: bagged open chains of nodes, trained by Kohonen's rule.
+
+    It has the methods and attributes of `MLSIMEnsembleClassifier`.
+
+    Args:
+        n_estimators: The number of maps.
+        n_nodes: The nodes of each map.
+        p: Not used.
+        start: "random" rows, an arc along a bagged "pca", or "chained" from the previous map.
+        n_epochs: Passes over the data.
+        bootstrap: If False, every map learns from every row.
+        centre: Whether the mean of the data is subtracted.
+        aggregation: Weighs the maps' votes.
+        random_state: Seeds every draw.
+
+    Examples:
+        >>> from sklearn.datasets import make_blobs
+        >>> X, y = make_blobs(200, centers=[(-5, -5), (5, 5)], random_state=0)
+        >>> model = SOMEnsembleClassifier(random_state=0).fit(X, y)
+        >>> model.predict([[-5, -5], [5, 5]]).tolist()
+        [0, 1]
+    """
 
     is_ring = False

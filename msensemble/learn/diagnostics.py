@@ -14,13 +14,21 @@ from .ensemble import MapEnsemble
 
 @dataclass(frozen=True)
 class MemberDiagnostics:
-    """Figures are computed when first asked for. Arrays have one value for each member."""
+    """How the members of an ensemble do on a data set; each figure is computed when asked for.
+
+    Args:
+        ensemble: A fitted ensemble, such as `LerrancoRegressor.ensemble_`.
+        X: Shape (rows, features).
+        y: The targets, shape (rows,).
+        in_bag: Shape (members, rows), if these are the training rows of a bagged ensemble.
+        strength: The λ that it was trained with.
+    """
 
     ensemble: MapEnsemble
     X: Floats
     y: Floats
-    in_bag: Bools | None = None  # (members, rows), if these are the training rows
-    strength: float = 0.0  # the λ that it was trained with
+    in_bag: Bools | None = None
+    strength: float = 0.0
 
     def __post_init__(self) -> None:
         if np.shape(self.y) != (len(self.X),) or (
@@ -30,11 +38,12 @@ class MemberDiagnostics:
 
     @property
     def n_members(self) -> int:
+        """The number of members, M."""
         return len(self.ensemble.members)
 
     @cached_property
     def outputs(self) -> Floats:
-        """Shape (members, rows)."""
+        """Each member's prediction of each row, shape (members, rows)."""
         return self.ensemble.member_outputs(self.X)
 
     @cached_property
@@ -48,16 +57,20 @@ class MemberDiagnostics:
 
     @cached_property
     def mse_map(self) -> Floats:
+        """Each member's mean squared error, shape (members,)."""
         return np.mean((self.outputs - self.y) ** 2, axis=1)
 
     @cached_property
     def div_inter(self) -> Floats:
-        """The mean squared distance from the ensemble's output."""
+        """Each member's mean squared distance from the ensemble's output, shape (members,)."""
         return np.mean((self.outputs - self._predicted) ** 2, axis=1)
 
     @cached_property
     def div_intra(self) -> Floats:
-        """The mean squared distance of a member's nodes from its output (equation 4.2, left)."""
+        """The mean squared distance of a member's nodes from its output, shape (members,).
+
+        It is the left of the thesis's equation 4.2.
+        """
         scaling, members = self.ensemble.scaling, self.ensemble.members
         rows, result = scaling.rows(self.X), np.empty(self.n_members)
         own = (self.outputs - scaling.target_mean) / scaling.target_scale
@@ -75,7 +88,7 @@ class MemberDiagnostics:
 
     @cached_property
     def oob_mse_map(self) -> Floats:
-        """NaN for a member whose bag held every row."""
+        """Each member's error out of its bag, shape (members,); NaN if the bag held every row."""
         counts = self._out_of_bag.sum(axis=1)
         errors = np.sum((self.outputs - self.y) ** 2, axis=1, where=self._out_of_bag)
         return errors / np.where(counts, counts, np.nan)
@@ -93,10 +106,19 @@ class MemberDiagnostics:
     def permutation_losses(
         self, n_repeats: int, seed: int, of_slopes: bool, square_weight: float
     ) -> Floats:
-        """For each feature, the members' mean rise in error when it, or its slopes, are shuffled.
+        """The members' mean rise in error when a feature is shuffled.
 
-        A member is judged on its out-of-bag rows, or on all if there are no bags. In its error
-        y² − 2·y·f + f², the last term is weighted by `square_weight`.
+        A member is judged on its out-of-bag rows, or on all if there are no bags.
+
+        Args:
+            n_repeats: Shuffles of each feature for each member.
+            seed: Seeds the shuffles.
+            of_slopes: Shuffles the feature's slopes among the nodes, not its values among the
+                rows.
+            square_weight: The weight of the last term in a member's error, y² − 2·y·f + f².
+
+        Returns:
+            Shape (features,), in the squared units of y.
         """
         scaling, members = self.ensemble.scaling, self.ensemble.members
         random = np.random.default_rng(seed)
@@ -125,7 +147,16 @@ class Decomposition(NamedTuple):
 
 
 def bias_variance_covariance(runs: list[MemberDiagnostics]) -> Decomposition:
-    """Equation 3.1, from ensembles of one size trained on different samples, on one test set."""
+    """Splits an ensemble's expected squared error, by the thesis's equation 3.1.
+
+    Args:
+        runs: Diagnostics, on one test set, of two or more ensembles of one size that were
+            trained on different samples.
+
+    Returns:
+        The squared `bias`, the mean `variance` and `covariance` of the members, and
+        `member_variances` of shape (members,).
+    """
     if len(runs) < 2 or len({run.outputs.shape for run in runs}) > 1:
         raise InputError("the decomposition needs two or more runs of equal members and rows")
     n = runs[0].n_members

@@ -74,6 +74,13 @@ class Members:
 
 @dataclass(frozen=True)
 class MapEnsemble:
+    """A fitted ensemble of local linear maps, which takes and gives the user's units.
+
+    Args:
+        scaling: From the user's units to those of the maps.
+        members: The maps, and their weights in the ensemble's sum.
+    """
+
     scaling: Scaling
     members: Members
 
@@ -86,11 +93,28 @@ class MapEnsemble:
         return type(self), (self.scaling, self.members)
 
     def checked(self, X: Floats) -> Floats:
+        """Raises an `InputError` unless the rows have the features of the training set.
+
+        Args:
+            X: Shape (rows, features).
+
+        Returns:
+            X itself.
+        """
         if X.shape[1:] != (needed := self.scaling.feature_mean.shape):
             raise InputError(f"the model needs {needed[0]} features, not shape {X.shape}")
         return X
 
     def predict(self, X: Floats, n_jobs: int | None = None) -> Floats:
+        """The weighted sum of the members' outputs.
+
+        Args:
+            X: Shape (rows, features).
+            n_jobs: Threads; -1 is every core.
+
+        Returns:
+            Shape (rows,).
+        """
         (members, space, scale, mean), out = self._kernel, np.empty(len(self.checked(X)))
         if len(X) <= ROWS_PER_TASK:
             members.predict(space, as_rows(X), scale, mean, out)
@@ -103,12 +127,26 @@ class MapEnsemble:
         return out
 
     def member_outputs(self, X: Floats) -> Floats:
-        """Shape (members, rows)."""
+        """Each member's own prediction.
+
+        Args:
+            X: Shape (rows, features).
+
+        Returns:
+            Shape (members, rows).
+        """
         outputs = self._kernel[0].outputs(self.scaling.columns(self.checked(X)))[:, : len(X)]
         return outputs * self.scaling.target_scale + self.scaling.target_mean
 
     def winners(self, X: Floats) -> Ints:
-        """Each member's nearest node for each row."""
+        """Each member's nearest node for each row.
+
+        Args:
+            X: Shape (rows, features).
+
+        Returns:
+            Node numbers, shape (members, rows).
+        """
         members = self.members
         numbers = np.indices(members.levels.shape, np.float32)[1]
         numbered = replace(
@@ -118,11 +156,23 @@ class MapEnsemble:
         return outputs[:, : len(X)].astype(np.intp)
 
     def to_state(self) -> State:
+        """What a model file keeps of the ensemble.
+
+        Returns:
+            The arrays of the scaling and of the members.
+        """
         return State(arrays={**vars(self.scaling), **vars(self.members)})
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        """Checks what the kernel takes on trust, since a state comes from a file."""
+        """Checks what the kernel takes on trust, since a state comes from a file.
+
+        Args:
+            state: From `to_state`.
+
+        Returns:
+            The ensemble.
+        """
         state.require_version(1)
         n_members, nodes, dims = state.arrays["prototypes"].shape
         n_features, n_knots = state.arrays["knots"].shape

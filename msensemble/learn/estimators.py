@@ -98,6 +98,15 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         ensemble_: All that is needed to predict.
         solver_, ncl_strength_: As used.
         method_: The algorithm that ran, in words.
+
+    Examples:
+        >>> from sklearn.datasets import make_friedman1
+        >>> X, y = make_friedman1(300, noise=1, random_state=0)
+        >>> model = LerrancoRegressor(random_state=0).fit(X[:200], y[:200])
+        >>> model.method_
+        'boosted local linear maps (direct solver)'
+        >>> model.score(X[200:], y[200:]) > 0.8
+        True
     """
 
     ensemble_: MapEnsemble
@@ -154,9 +163,18 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         X_unlabelled: ArrayLike | None = None,
     ) -> Self:
-        """Online, `sample_weight` scales a row's learning rate; the heaviest gets the full rate.
+        """Trains a new ensemble.
 
-        `X_unlabelled` are rows with no target. They help to place the online solver's prototypes.
+        Args:
+            X: Shape (rows, features).
+            y: The targets, shape (rows,).
+            sample_weight: Shape (rows,), at least 0. Online, it scales a row's learning rate, and
+                the heaviest row gets the full rate.
+            X_unlabelled: Rows with no target, shape (other rows, features). They help to place
+                the prototypes, and need the online solver.
+
+        Returns:
+            This estimator.
         """
         rows, target, weights = self._training_rows(X, y, sample_weight, reset=True)
         self.solver_ = self._checked_solver(X_unlabelled is not None)
@@ -193,6 +211,14 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         """The first call is `fit`, and fixes the scaling and the online solver's prototypes.
 
         Later calls run one epoch at the last step size and σ, or solve for more members.
+
+        Args:
+            X: Shape (rows, features).
+            y: The targets, shape (rows,).
+            sample_weight: Shape (rows,), at least 0.
+
+        Returns:
+            This estimator.
         """
         if not hasattr(self, "ensemble_"):
             return self.fit(X, y, sample_weight)
@@ -219,13 +245,30 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         return "negatively correlated local linear maps (online solver)"
 
     def predict(self, X: ArrayLike) -> Floats:
+        """Predicts the target of each row.
+
+        Args:
+            X: Shape (rows, features).
+
+        Returns:
+            Shape (rows,), in the units of y.
+        """
         check_is_fitted(self)
         return self.ensemble_.predict(self._rows(X), self.n_jobs)
 
     def diagnostics(
         self, X: ArrayLike, y: ArrayLike, *, training: bool = False
     ) -> MemberDiagnostics:
-        """`training` says that these are the rows last fitted, so that their bags are known."""
+        """Judges the members on a data set.
+
+        Args:
+            X: Shape (rows, features).
+            y: The targets, shape (rows,).
+            training: These are the rows last fitted, so that their bags are known.
+
+        Returns:
+            The errors and diversities, each computed when first asked for.
+        """
         check_is_fitted(self)
         bags = self.in_bag_ if training else None
         return MemberDiagnostics(
@@ -235,7 +278,18 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
     def feature_relevance(
         self, X: ArrayLike, y: ArrayLike, estimator: object = "oob", *, training: bool = True
     ) -> Floats:
-        """What each feature means to this fitted model, by "oob", "linear-map" or a plugin."""
+        """What each feature means to this fitted model.
+
+        Args:
+            X: Shape (rows, features).
+            y: The targets, shape (rows,).
+            estimator: "oob", "linear-map", or a plugin with `model_relevance`.
+            training: These are the rows last fitted, so each member is judged out of its bag.
+
+        Returns:
+            Shape (features,). The built-in estimators give the rise in squared error, which
+            chance can make negative.
+        """
         judge = resolve("relevance estimator", estimator)
         if not hasattr(judge, "model_relevance"):
             raise InputError(f"the relevance estimator {estimator!r} works only before training")
@@ -355,7 +409,30 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
 
 
 class LocalLinearMap(LerrancoRegressor):
-    """One map on all rows and features, trained online. See `LerrancoRegressor`."""
+    """One local linear map on all rows and features, trained online.
+
+    It has the methods and attributes of `LerrancoRegressor`.
+
+    Args:
+        grid: Rows and columns of the map.
+        quantizer: Places the prototypes.
+        relevance: One or several estimators of relevance, by which the features are scaled.
+        relevance_combination: How several are joined: "mean", "min", "max" or "product".
+        relevance_share: Keeps the fewest features that hold this share of all relevance.
+        smoothing: σ*, how far a winner's neighbours join in its answer.
+        n_epochs: Passes over the data in each of the two phases.
+        step_size: Its first and last value in the supervised phase.
+        sigma: The neighbourhood's first and last width in the supervised phase.
+        keep_epochs: Keeps the map after each supervised epoch in `epochs_`.
+        random_state: Seeds every draw.
+
+    Examples:
+        >>> from sklearn.datasets import make_friedman1
+        >>> X, y = make_friedman1(300, noise=1, random_state=0)
+        >>> model = LocalLinearMap(grid=(2, 2), random_state=0).fit(X[:200], y[:200])
+        >>> model.predict(X[200:]).shape
+        (100,)
+    """
 
     def __init__(
         self,

@@ -16,21 +16,44 @@ N_SQUARINGS = 5
 
 @dataclass(frozen=True)
 class MemberData:
-    """The training set of every member."""
+    """The training set of every member.
 
-    X: Floats  # (rows, features), standardised float32
-    subspaces: Ints  # (members, dims): the columns that each member sees
-    rates: Floats  # (members, rows): a factor of 0 to 1 on the learning rate; 0 is out of the bag
+    Args:
+        X: Standardised float32, shape (rows, features).
+        subspaces: The columns that each member sees, shape (members, dims).
+        rates: A factor of 0 to 1 on the learning rate, shape (members, rows); 0 is out of the
+            bag.
+        random: The source of every draw, so that the seed decides the model.
+        n_jobs: Threads; -1 is every core.
+    """
+
+    X: Floats
+    subspaces: Ints
+    rates: Floats
     random: np.random.Generator
     n_jobs: int | None = None
 
     def shuffles(self, n_epochs: int) -> Ints:
-        """The order of the rows in each epoch."""
+        """The order of the rows in each epoch.
+
+        Args:
+            n_epochs: Passes over the data.
+
+        Returns:
+            Row numbers, shape (epochs, rows).
+        """
         rows = np.tile(np.arange(len(self.X), dtype=np.int32), (n_epochs, 1))
         return self.random.permuted(rows, axis=1, out=rows)
 
     def random_rows(self, n_rows: int) -> Floats:
-        """For each member, rows in its subspace; distinct ones while they last."""
+        """For each member, rows in its subspace; distinct ones while they last.
+
+        Args:
+            n_rows: How many each member gets.
+
+        Returns:
+            Shape (members, n_rows, dims).
+        """
         draws = [
             self.random.choice(len(self.X), n_rows, replace=n_rows > len(self.X))
             for _ in self.subspaces
@@ -38,7 +61,14 @@ class MemberData:
         return self.X[np.array(draws)[:, :, None], self.subspaces[:, None, :]]
 
     def member_groups(self, n_nodes: int) -> list[slice]:
-        """Whole vectors of members, few enough for the fastest cache, and some for each thread."""
+        """Whole vectors of members, few enough for the fastest cache, and some for each thread.
+
+        Args:
+            n_nodes: The nodes of each member.
+
+        Returns:
+            Slices that together cover the members.
+        """
         n_members, n_dims = self.subspaces.shape
         for_each_thread = -(-n_members // (maps.GROUP * thread_count(self.n_jobs)))
         in_cache = max(1, CACHED_VECTORS // (n_nodes * n_dims))
@@ -47,13 +77,27 @@ class MemberData:
 
 @dataclass(frozen=True)
 class Codebooks:
-    """The result of the unsupervised phase."""
+    """The result of the unsupervised phase.
 
-    prototypes: Floats  # (members, nodes, dims)
-    steps: Ints  # from node to node, 0 to 255: (nodes, nodes) or (members, nodes, nodes)
+    Args:
+        prototypes: Shape (members, nodes, dims).
+        steps: The distance from node to node along the map, 0 to 255 (unconnected). Shape
+            (nodes, nodes) or (members, nodes, nodes).
+    """
+
+    prototypes: Floats
+    steps: Ints
 
     def kernel_arrays(self, data: MemberData) -> tuple[Floats, Ints]:
-        """Both arrays as the kernels take them on trust; a plugin may have made them."""
+        """Both arrays as the kernels take them on trust; a plugin may have made them.
+
+        Args:
+            data: The training set that they must fit.
+
+        Returns:
+            float32 prototypes, shape (members, nodes, dims), and uint8 steps, shape (members,
+            nodes, nodes).
+        """
         members, dims = data.subspaces.shape
         shape = np.shape(self.prototypes)
         if shape[::2] != (members, dims) or len(shape) != 3 or not shape[1]:
@@ -64,22 +108,45 @@ class Codebooks:
 
 
 def decay(first: float, last: float, n_epochs: int) -> Floats:
-    """Equation 2.3 of the thesis: one value for each epoch, falling exponentially."""
+    """Equation 2.3 of the thesis: one value for each epoch, falling exponentially.
+
+    Args:
+        first: The value in the first epoch, above 0.
+        last: The value that it would reach after the last epoch, above 0.
+        n_epochs: Passes over the data.
+
+    Returns:
+        Shape (epochs,).
+    """
     if min(first, last) <= 0:
         raise InputError(f"a step size or width must be above 0, not {min(first, last)}")
     return first * (last / first) ** (np.arange(n_epochs) / n_epochs)
 
 
 def grid_steps(grid: tuple[int, int]) -> tuple[Ints, Ints]:
-    """Each node's position, the longer side first, and the Manhattan distances between them."""
+    """Lays nodes out on a rectangular grid.
+
+    Args:
+        grid: Its rows and columns.
+
+    Returns:
+        Each node's position, the longer side first, shape (nodes, 2), and the Manhattan
+        distances between them, shape (nodes, nodes).
+    """
     positions = np.indices(sorted(grid, reverse=True)).reshape(2, -1).T
     return positions, np.abs(positions[:, None] - positions).sum(axis=2)
 
 
 def principal_axes(covariances: Floats) -> Floats:
-    """Shape (matrices, 2, dims): the first two components, each one standard deviation long.
+    """The first two principal components, each one standard deviation long.
 
     By the power method, which is good enough to start from and much quicker than all of eigh.
+
+    Args:
+        covariances: Shape (matrices, dims, dims).
+
+    Returns:
+        Shape (matrices, 2, dims).
     """
     axes, each = [], np.arange(len(covariances))
     for _ in range(2):
@@ -109,10 +176,19 @@ def train_prototypes(
 
     Args:
         rule: "som", "neural-gas", "growing-neural-gas", "fuzzy-c-means" or "mlsim".
-        widths: A node r steps from the winner, or of rank r, is pulled by exp(-r / width).
+        data: The members' training set.
+        start: The first prototypes, and the steps between their nodes.
+        step_sizes: Shape (epochs,).
+        widths: Shape (epochs,). A node r steps from the winner, or of rank r, is pulled by
+            exp(-r / width).
         exponent: The fuzziness, or MLSIM's p.
         growth: For the growing gas: the neighbours' share of a step, the rows between two
-            insertions, the oldest edge, and the decay of errors at an insertion and at each row.
+            insertions, the oldest edge, and the decay of errors at an insertion and at each
+            row.
+
+    Returns:
+        Prototypes of shape (members, nodes, dims), with the steps of `start`. A growing gas
+        keeps only as many nodes as its largest member grew, and leaves them unconnected.
     """
     prototypes, steps = start.kernel_arrays(data)
     widths = np.ones(len(step_sizes)) if widths is None else widths

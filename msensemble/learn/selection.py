@@ -18,7 +18,19 @@ def _split(groups: ArrayLike, n_folds: int) -> PredefinedSplit:
 def cross_validated(
     estimator: Any, X: ArrayLike, y: ArrayLike, groups: ArrayLike, n_folds: int = 10, **options: Any
 ) -> Floats:
-    """Each row's prediction by a model without its group. Options go to `cross_val_predict`."""
+    """Predicts each row by a model that was trained without its group.
+
+    Args:
+        estimator: A scikit-learn estimator, which is cloned.
+        X: Shape (rows, features).
+        y: The targets, shape (rows,).
+        groups: Each row's group, such as its protein, shape (rows,).
+        n_folds: The number of folds.
+        **options: For `sklearn.model_selection.cross_val_predict`.
+
+    Returns:
+        The predictions, shape (rows,).
+    """
     return cross_val_predict(estimator, X, y, cv=_split(groups, n_folds), **options)
 
 
@@ -31,5 +43,18 @@ def grid_search(
     n_folds: int = 10,
     **options: Any,
 ) -> GridSearchCV:
-    """A fitted `GridSearchCV`, which gets the options."""
+    """Tries every combination of settings, in folds that never split a group.
+
+    Args:
+        estimator: A scikit-learn estimator, which is cloned.
+        settings: The values to try for each parameter.
+        X: Shape (rows, features).
+        y: The targets, shape (rows,).
+        groups: Each row's group, such as its protein, shape (rows,).
+        n_folds: The number of folds.
+        **options: For `GridSearchCV`.
+
+    Returns:
+        The fitted `GridSearchCV`, with `best_params_` and `best_estimator_`.
+    """
     return GridSearchCV(estimator, settings, cv=_split(groups, n_folds), **options).fit(X, y)
