@@ -16,7 +16,7 @@ from msensemble.intensity.quantification import calibrated
 from msensemble.learn.resampling import grouped_folds
 
 Row = dict[str, object]
-PEERS = ("linear", "nu-svr", "random-forest(n_estimators=100)")  # learners on the same features
+PEERS = ("linear", "random-forest(n_estimators=100)")  # learners on the same features
 
 
 @cache
@@ -58,7 +58,7 @@ def maldi() -> Iterator[Row]:
         "shipped recipe": (table, MALDI_LEARNERS),
         "defaults": (table, {}),
         "defaults, seen peptides only": (table.dropna(), {}),
-        **{f"{name}, seen peptides only": (table.dropna(), {"learner": name}) for name in PEERS},
+        **{name: (table, {"learner": name}) for name in PEERS},
     }
     for name, (rows, options) in recipes.items():
         own = held_out(plate, rows, **options)
