@@ -18,13 +18,13 @@ from .learn.selection import grid_search as grid_search
 from .peptides.sequences import BondTable as BondTable
 from .peptides.sequences import letter_table as letter_table
 from .pipeline import identify as identify
-from .plugin.guards import PluginError as PluginError
+from .plugin.faults import PluginError as PluginError
 from .plugin.registry import plugin_registry as plugin_registry
 from .plugin.registry import use_plugins as use_plugins
+from .report.writing import write_results as write_results
 from .results.folder import read_results as read_results
-from .results.folder import write_results as write_results
 from .results.identification import Identification as Identification
-from .results.identification import combine as combine
+from .results.pooling import combine as combine
 from .search.candidates import Candidates as Candidates
 from .spectra.picking import pick as pick
 from .spectra.spectrum import PeakList as PeakList

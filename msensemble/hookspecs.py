@@ -14,11 +14,14 @@ import pluggy
 if TYPE_CHECKING:
     from pathlib import Path
 
+    import pandas as pd
+
     from .arrays import Floats
     from .learn.diagnostics import MemberDiagnostics
     from .learn.quantization import Codebooks, MemberData
     from .peptides.sequences import Peptides
     from .search.candidates import Candidates
+    from .search.evidence import Evidence
     from .spectra.spectrum import PeakList, Spectrum
     from .state import State
 
@@ -32,9 +35,19 @@ class Saveable(Protocol):
     To load it, its factory is called with no options and `set_state` gets what `get_state` gave.
     """
 
-    def get_state(self) -> State: ...
+    def get_state(self) -> State:
+        """Hands over what was learned.
 
-    def set_state(self, state: State) -> None: ...
+        Returns:
+            A version, JSON values and numeric arrays.
+        """
+
+    def set_state(self, state: State) -> None:
+        """Takes it back.
+
+        Args:
+            state: As `get_state` gave it, perhaps in an earlier release of the plugin.
+        """
 
 
 class FeatureExtractor(Saveable, Protocol):
@@ -45,16 +58,40 @@ class FeatureExtractor(Saveable, Protocol):
         """One name for each column."""
 
     def transform(self, peptides: Peptides) -> Floats:
-        """A finite array of shape (peptides, names). May be called from several threads."""
+        """Computes the features. May be called from several threads.
+
+        Args:
+            peptides: A batch.
+
+        Returns:
+            A finite array of shape (peptides, names).
+        """
 
 
 class Learner(Saveable, Protocol):
     """A regression model on unscaled features."""
 
-    def fit(self, X: Floats, y: Floats, sample_weight: Floats | None = None) -> object: ...
+    def fit(self, X: Floats, y: Floats, sample_weight: Floats | None = None) -> object:
+        """Learns, and leaves its arguments unchanged.
+
+        Args:
+            X: Shape (rows, features).
+            y: One target for each row.
+            sample_weight: One for each row, or None if all count alike.
+
+        Returns:
+            Anything; it is not used.
+        """
 
     def predict(self, X: Floats) -> Floats:
-        """One value for each row. May be called from several threads."""
+        """Applies what was learned. May be called from several threads.
+
+        Args:
+            X: Shape (rows, features).
+
+        Returns:
+            One finite value for each row.
+        """
 
 
 class SemiSupervisedLearner(Learner, Protocol):
@@ -62,14 +99,34 @@ class SemiSupervisedLearner(Learner, Protocol):
 
     def fit_with_unlabelled(
         self, X: Floats, y: Floats, sample_weight: Floats | None, X_unlabelled: Floats
-    ) -> object: ...
+    ) -> object:
+        """As `fit`.
+
+        Args:
+            X: Shape (rows, features).
+            y: One target for each row.
+            sample_weight: One for each row, or None.
+            X_unlabelled: More rows of the same features.
+
+        Returns:
+            Anything; it is not used.
+        """
 
 
 class Quantizer(Protocol):
     """The unsupervised phase of a local linear map."""
 
     def quantize(self, data: MemberData, grid: tuple[int, int], n_epochs: int) -> Codebooks:
-        """Prototypes for each member, and how many steps apart they are."""
+        """Places the prototypes of all members.
+
+        Args:
+            data: The standardised rows, and each member's subspace and bag.
+            grid: The rows and columns of a map; their product is its number of nodes.
+            n_epochs: Passes over the data.
+
+        Returns:
+            Prototypes for each member, and how many steps apart they are.
+        """
 
 
 class Penalty(Protocol):
@@ -78,9 +135,15 @@ class Penalty(Protocol):
     def coefficients(
         self, strength: float, data: MemberData, codebooks: Codebooks
     ) -> tuple[float, float | Floats]:
-        """(a, b) in a member's error, a·(y − own output) + b·(y − ensemble mean).
+        """Sets a member's error, a·(y − own output) + b·(y − ensemble mean).
 
-        b is a number, or an array of shape (members, rows).
+        Args:
+            strength: λ.
+            data: The training set of every member.
+            codebooks: Their prototypes.
+
+        Returns:
+            (a, b). b is a number, or an array of shape (members, rows).
         """
 
 
@@ -88,21 +151,43 @@ class AggregationRule(Protocol):
     """How much each member counts in the ensemble's output."""
 
     def member_weights(self, diagnostics: MemberDiagnostics) -> Floats:
-        """One weight of at least 0 for each member. The caller scales them to add up to 1."""
+        """Weighs the members.
+
+        Args:
+            diagnostics: How each does on the training rows.
+
+        Returns:
+            One weight of at least 0 for each member. The caller scales them to add up to 1.
+        """
 
 
 class RelevanceEstimator(Protocol):
     """Says how much each feature matters."""
 
     def relevance(self, X: Floats, y: Floats) -> Floats:
-        """One value of at least 0 for each column of the standardised X."""
+        """Judges the features before training.
+
+        Args:
+            X: Standardised, of shape (rows, features).
+            y: One target for each row.
+
+        Returns:
+            One value of at least 0 for each feature.
+        """
 
 
 class ModelRelevanceEstimator(RelevanceEstimator, Protocol):
     """A relevance estimator that can also judge an ensemble that is already fitted."""
 
     def model_relevance(self, diagnostics: MemberDiagnostics) -> Floats:
-        """One value for each feature. Chance can make that of a useless feature negative."""
+        """Judges the features by what they mean to an ensemble.
+
+        Args:
+            diagnostics: The ensemble, with the rows to judge it on.
+
+        Returns:
+            One value for each feature. Chance can make that of a useless feature negative.
+        """
 
 
 class Scorer(Protocol):
@@ -113,10 +198,14 @@ class Scorer(Protocol):
         """If False, no model is loaded and every peptide is taken to be alike."""
 
     def score(self, candidates: Candidates) -> Floats:
-        """One score for each candidate; higher is better. May be called from several threads.
+        """Scores the candidates. May be called from several threads.
 
-        Expect values assume that chance scores have an exponential tail, as logs of likelihood
-        ratios and of p-values do.
+        Args:
+            candidates: The peaks, the proteins and their matches.
+
+        Returns:
+            One finite score for each candidate; higher is better. Expect values assume that chance
+            scores have an exponential tail, as logs of likelihood ratios and of p-values do.
         """
 
 
@@ -128,10 +217,17 @@ class SpectrumReader(Protocol):
         """In lower case with the dot, such as ".mzml". ".fid" also matches a file named "fid"."""
 
     def read(self, path: Path) -> Iterable[Spectrum]:
-        """The file's spectra. `open_unpacked` and `read_text` open it even if it is gzipped.
+        """Reads a file. `open_unpacked` and `read_text` open it even if it is gzipped.
 
-        Raises `InputError` with the cause, or `NotSpectraError` for a file of another kind, which
-        is passed over in a folder. The caller names the file.
+        Args:
+            path: A file with one of the suffixes.
+
+        Returns:
+            Its spectra, as a list or a generator.
+
+        Raises:
+            InputError: With the cause; the caller names the file.
+            NotSpectraError: For a file of another kind, which is passed over in a folder.
         """
 
 
@@ -139,7 +235,33 @@ class PeakPicker(Protocol):
     """Turns a spectrum into one peak for each peptide."""
 
     def pick(self, spectrum: Spectrum) -> PeakList:
-        """Monoisotopic peaks, from a profile or a centroided spectrum."""
+        """Picks the peaks. May be called from several threads.
+
+        Args:
+            spectrum: A profile or centroids, in rising m/z.
+
+        Returns:
+            Monoisotopic peaks in rising m/z, or average ones that are marked as such.
+        """
+
+
+class Analysis(Protocol):
+    """Turns the evidence of a search into tables. Every analysis runs after every search."""
+
+    def tables(self, evidence: Evidence) -> Mapping[str, pd.DataFrame]:
+        """Makes the tables, which are then written as NAME.tsv, read back and pooled.
+
+        In pooling, a column `spectrum` gets the batch's name in front, and a column `identified`
+        beside `spectrum` and `component` follows the new q-values.
+
+        Args:
+            evidence: Each spot with its peaks, calibration, hits and matches.
+
+        Returns:
+            DataFrames by name, in lower case. One named "spectra", "proteins" or "peaks" adds
+            its columns to that table, and names the rows by `spectrum`, with `component` and
+            `rank` for a protein or with `peak` for a peak.
+        """
 
 
 class Hooks(Protocol):
@@ -180,3 +302,7 @@ class Hooks(Protocol):
     @hookspec
     def msensemble_peak_pickers(self) -> Mapping[str, Callable[..., PeakPicker]]:
         """Chosen by `identify(picker=...)` and `--picker`."""
+
+    @hookspec
+    def msensemble_analyses(self) -> Mapping[str, Callable[..., Analysis]]:
+        """All run after each search; `--no-plugin NAME` switches one off."""

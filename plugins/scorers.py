@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msensemble.plugin import Candidates, Floats, Ints, Scorer, hookimpl
+from msensemble.plugin import SCALES_PER_TOLERANCE, Candidates, Floats, Ints, Scorer, hookimpl
 
-SCALES_PER_TOLERANCE = 2.5
 N_SIZE_CLASSES, N_MASS_CLASSES = 30, 60  # of MOWSE's table, 10 kDa and 100 Da wide
 # MOWSE compares with the commonest peptides, which are lighter than any that an index holds.
 LIGHT_PEPTIDE_EXCESS = 2.0

@@ -9,11 +9,13 @@ import pytest
 
 from msensemble import InputError
 from msensemble.intensity.predictor import default_model
+from msensemble.intensity.search_model import SearchModel
 from msensemble.peptides.digestion import Digestion
 from msensemble.peptides.fasta import read_fasta
 from msensemble.search import index_cache
-from msensemble.search.index import LOG_ODDS_GRID, build_index
+from msensemble.search.index import LOG_ODDS_GRID
 from msensemble.search.index_cache import cache_folder, load_index
+from msensemble.search.indexing import build_index
 
 
 @pytest.fixture
@@ -48,7 +50,7 @@ def test_the_index_holds_every_form_in_order_of_mass(fasta, monkeypatch):
     monkeypatch.setattr("msensemble.peptides.digestion.RESIDUES_PER_PART", 10_000)
     proteins = read_fasta([fasta])
     index, digest = (
-        build_index(proteins, Digestion(), default_model(), 2),
+        build_index(proteins, Digestion(), SearchModel(default_model()), 2),
         Digestion().digest(proteins),
     )
     assert (np.diff(index.mz) >= 0).all()
@@ -59,7 +61,9 @@ def test_the_index_holds_every_form_in_order_of_mass(fasta, monkeypatch):
     np.testing.assert_array_equal(index.protein[by_protein], digest.protein[expected])
     np.testing.assert_allclose(index.mz[by_protein], digest.mz[expected], rtol=1e-7)
     tallied = index.odds_tally @ np.log1p(np.exp(LOG_ODDS_GRID))
-    np.testing.assert_allclose(tallied, np.bincount(index.protein, np.log1p(index.odds)), rtol=0.03)
+    np.testing.assert_allclose(
+        tallied, np.bincount(index.protein, np.log1p(index.forms.odds[index.row])), rtol=0.03
+    )
 
 
 def test_the_key_is_the_content_and_the_settings(fasta, builds):
@@ -69,7 +73,7 @@ def test_the_key_is_the_content_and_the_settings(fasta, builds):
     assert isinstance(load(moved).mz.base, np.memmap)
     assert len(builds) == 1
     load(moved, missed_cleavages=2)
-    load(moved, default_model())
+    load(moved, SearchModel(default_model()))
     moved.write_text(moved.read_text().replace("AK", "AR"))
     assert_is_whole(load(moved), moved)
     assert len(builds) == 4
@@ -140,6 +144,6 @@ def test_a_full_cache_drops_the_other_indexes(fasta, monkeypatch):
 
 
 def test_a_digest_past_the_limit_is_refused(fasta, monkeypatch):
-    monkeypatch.setattr("msensemble.search.index.MOST_FORMS", 1000)
+    monkeypatch.setattr("msensemble.search.indexing.MOST_FORMS", 1000)
     with pytest.raises(InputError, match="limit of 1,000 peptide forms"):
         load(fasta)

@@ -1,7 +1,6 @@
 """train, evaluate, explain and quantify, and the tables that they read."""
 
 import io
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -164,7 +163,7 @@ def test_a_result_reads_alike_from_memory_and_from_its_folder(example, tmp_path)
         pd.testing.assert_frame_equal(stored.rows, table.rows, rtol=1e-5)
         assert (stored.layout, stored.dropped) == ("msensemble identify", table.dropped)
     usable = result.peptides.query("identified and matched and not hidden")
-    twice = replace(result, peptides=pd.concat([result.peptides, usable[:1]]))
+    twice = result.with_tables(peptides=pd.concat([result.peptides, usable[:1]]))
     assert read_intensities(twice).rows.intensity.count() == table.rows.intensity.count() - 1
 
 

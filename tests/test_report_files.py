@@ -14,7 +14,7 @@ from pyteomics.mztab import MzTab
 
 from msensemble import InputError, Spectrum, combine, identify, read_results, write_results
 from msensemble.io.table_writer import read_table, write_table
-from msensemble.results import folder as folder_module
+from msensemble.report import writing
 
 # What mzTab 1.0.0 demands of an Identification file in Summary mode.
 MANDATORY = {
@@ -85,7 +85,7 @@ def test_mztab_has_what_the_specification_demands(written):
 def test_mztab_has_one_run_for_each_file(example_result, tmp_path):
     files = [str(tmp_path / name) for name in ["one.mzML"] * 3 + ["t wo.mzML"] * 3]
     spectra = example_result.spectra.assign(file=files)
-    write_results(replace(example_result, spectra=spectra), tmp_path)
+    write_results(example_result.with_tables(spectra=spectra), tmp_path)
     mztab = MzTab(io.StringIO(read_mztab(tmp_path)))
     assert mztab.metadata["ms_run[2]-location"].endswith("/t%20wo.mzML")
     assert {"ms_run[1]:spot=A3", "ms_run[2]:spot=B1"} < set(mztab.spectrum_match_table.spectra_ref)
@@ -142,7 +142,7 @@ def test_a_result_without_hits_is_written_and_read(blank_result, tmp_path):
 @pytest.mark.parametrize("text", ["=1+1", '"@A1\t=B2 <&>\x01', "-2 µg", "null", "007"])
 def test_a_header_stays_text_in_every_file(example_result, tmp_path, text):
     proteins = example_result.proteins.assign(description=text)
-    write_results(replace(example_result, proteins=proteins), tmp_path, idxml=True)
+    write_results(example_result.with_tables(proteins=proteins), tmp_path, idxml=True)
     assert set(read_results(tmp_path).proteins.description) == {text}
     described = [line[2] for line in mztab_lines(tmp_path) if line[0] == "PRT"]
     assert not any(FORMULA.match(cell) or cell == "null" for cell in described)
@@ -153,7 +153,10 @@ def test_a_header_stays_text_in_every_file(example_result, tmp_path, text):
 def test_no_cell_is_a_formula_and_every_cell_comes_back(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "cells.tsv"
     write_table(pd.DataFrame({"protein": texts, "score": -1.5}), path)
-    assert read_table(path).to_dict("list") == {"protein": texts, "score": [-1.5] * len(texts)}
+    assert read_table(path, {"protein": "str"}).to_dict("list") == {
+        "protein": texts,
+        "score": [-1.5] * len(texts),
+    }
     with path.open(encoding="utf-8", newline="") as stream:
         assert not any(FORMULA.match(row[0]) for row in csv.reader(stream, delimiter="\t"))
 
@@ -180,7 +183,7 @@ def test_a_failure_while_writing_changes_nothing(
 
     write_results(example_result, tmp_path)
     before = snapshot(tmp_path)
-    monkeypatch.setattr(folder_module, "write_mztab", fail)
+    monkeypatch.setattr(writing, "write_mztab", fail)
     for folder in (tmp_path, tmp_path / "new" / "folder"):
         with pytest.raises((InputError, KeyboardInterrupt)):
             write_results(blank_result, folder)

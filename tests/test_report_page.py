@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -136,7 +135,7 @@ def test_a_plate_of_1536_draws_one_spot_at_a_time(show, example_result, tmp_path
         .assign(spectrum=lambda table: table.pop("well"))
         for name in ("proteins", "peptides", "spectra", "peaks")
     }
-    page = show(replace(example_result, **tables))
+    page = show(example_result.with_tables(**tables))
     page.locator(".plate circle[cx='460'][cy='310']").click()
     expect(page.locator("#spot h2")).to_have_text("AF47")
     expect(page.locator("#spots .chosen")).to_be_in_viewport()

@@ -13,10 +13,10 @@ import numpy as np
 from ..arrays import Bools, Floats, nearest
 from ..errors import InputError
 from ..io.files import naming, read_text
+from ..peptides.chemistry import AVERAGE_PER_MONOISOTOPIC
 
-AVERAGE_PER_MONOISOTOPIC = 1.00062
 MATRIX_DRIFT = 50.0  # ppm that matrix clusters lie off the line of the peptides
-USER_CALIBRANT_ODDS = 10.0
+USER_CALIBRANT_ODDS = 10.0  # the user says that they are there
 SALT_SHIFTS = (21.98194, 37.95588)  # sodium or potassium in place of a proton
 # Three digits and a fraction tell a mass from the numbers in a name, such as "ACTH 18-39".
 _MASS = re.compile(r"(?<![\w.])\d{3,5}(?:\.\d+|,\d++(?!\.))")

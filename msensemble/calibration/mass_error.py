@@ -1,24 +1,48 @@
-"""What is known of a peak list's mass errors before any protein is tried."""
+"""What is known of a peak list's mass errors before any protein is tried.
+
+Constants with no other origin were chosen on the reflector plate of docs/identification.md.
+"""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from .._core import matching
-from ..arrays import Floats, expand_counts, normal_scores
+from ..arrays import Floats, expand_counts, logistic, normal_scores
 from ..spectra.spectrum import PeakList
 from .chance import chance_density, comb_density
 
-CENTRE_MZ = 1600.0
+SCALES_PER_TOLERANCE = 2.5  # holds 95% of Student's t with five degrees of freedom
+WINDOW = 4.0  # scales either side of a peak in which a match is sought; holds 99%
+CENTRE_MZ = 1600.0  # about the middle of a digest's peaks
 OFFSETS = np.arange(-600.0, 601.0, 15.0)  # ppm
 OFFSET_SD, SLOPE_SD = 200.0, 25.0  # ppm, and ppm for each kDa, of an uncalibrated instrument
+LINEAR_MODE_FACTOR = 3  # on both
 # A protein's composition moves all its peptides off the mass rule together, by about this much.
 COMPOSITION_SD = 22.0
+MOST_INDEPENDENT_PEAKS = 40  # for that reason, more peaks say no more about the offset
 NOISE_FALL_WITH_HEIGHT = 0.2  # in log noise, for each standard deviation of rank
 CALIBRANT_BIAS = 0.3  # in noise scales: however many calibrants, the sample may lie off their line
 LEAST_DOUBT = 0.05  # that a peak on the calibrants' line is there by chance
+MOST_DOUBT = 0.1  # that the whole line is chance
+MOST_END_DOUBT = 0.45  # for each of the two outermost calibrants, so that the line keeps a share
+ON_LINE = 3  # noise scales
+RANGE_MARGIN = 0.01  # a calibrant this far beyond the first or last peak could have shown
 CALIBRANT_ABUNDANCES = np.array([0.15, 1.0])  # factors on their odds: a clean spot has few
+
+
+class Curve(NamedTuple):
+    """A mass error that is known at some m/z, and straight between them."""
+
+    mz: Floats
+    ppm: Floats
+
+    def at(self, mz: Floats) -> Floats:
+        return np.interp(mz, self.mz, self.ppm)
+
+
+FLAT = Curve(np.zeros(1), np.zeros(1))
 
 
 @dataclass(frozen=True)
@@ -30,10 +54,10 @@ class Calibration:
     noise: float  # the scale of one peak's error about the line, in ppm
     method: str = "none"
     n_calibrants: int = 0
-    curve: tuple[Floats, Floats] = (np.zeros(1), np.zeros(1))  # m/z and ppm, common to a plate
+    curve: Curve = FLAT  # common to a plate
 
     def correct(self, mz: Floats) -> Floats:
-        error = self.line[0] + self.line[1] * lever(mz) + np.interp(mz, *self.curve)
+        error = self.line[0] + self.line[1] * lever(mz) + self.curve.at(mz)
         return mz / (1 + 1e-6 * error)
 
     def spread(self, mz: Floats, relative_noise: Floats | float = 1.0) -> Floats:
@@ -43,7 +67,9 @@ class Calibration:
 
     def refined(self, fitted: Floats) -> Self:
         """With a line that `matching.fit_lines` gave for corrected peaks."""
-        return replace(self, line=self.line + fitted[:2], covariance=fitted[[[2, 3], [3, 4]]])
+        offset, slope, offset_variance, covariance, slope_variance = fitted
+        matrix = np.array([[offset_variance, covariance], [covariance, slope_variance]])
+        return replace(self, line=self.line + np.array([offset, slope]), covariance=matrix)
 
 
 def lever(mz: Floats) -> Floats:
@@ -58,17 +84,15 @@ def relative_noise(peaks: PeakList) -> Floats:
 
 
 def uncalibrated(noise: float, average_masses: bool) -> Calibration:
-    widths = np.array([OFFSET_SD, SLOPE_SD]) * (3 if average_masses else 1)
+    widths = np.array([OFFSET_SD, SLOPE_SD]) * (LINEAR_MODE_FACTOR if average_masses else 1)
     return Calibration(np.zeros(2), np.diag(widths**2), noise)
 
 
 def by_mass_rule(mz: Floats, start: Calibration) -> Calibration:
     """Peptide masses cluster 1.000495 Da apart, which gives the offset to some tens of ppm."""
     shifted = start.correct(mz) / (1 + 1e-6 * OFFSETS[:, None])
-    # Peaks share their protein's composition, so many of them say little more than forty do.
-    evidence = np.log(comb_density(shifted, SLOPE_SD * lever(mz))).sum(axis=1) * min(
-        1, 40 / len(mz)
-    )
+    evidence = np.log(comb_density(shifted, SLOPE_SD * lever(mz))).sum(axis=1)
+    evidence *= min(1, MOST_INDEPENDENT_PEAKS / len(mz))
     evidence -= 0.5 * (OFFSETS / OFFSET_SD) ** 2
     belief = np.exp(evidence - evidence.max())
     offset = np.average(OFFSETS, weights=belief)
@@ -82,7 +106,8 @@ def by_calibrants(
 ) -> Calibration:
     """Fits a line through the known masses that are present, if chance does not explain them."""
     corrected, spread = start.correct(mz), start.spread(mz)
-    first, last = calibrants.searchsorted(corrected * (1 + np.outer([-4e-6, 4e-6], spread)))
+    reach = 1e-6 * WINDOW * spread * corrected
+    first, last = calibrants.searchsorted([corrected - reach, corrected + reach])
     peak, step = expand_counts(last - first)
     calibrant = first[peak] + step
     error = 1e6 * (corrected[peak] / calibrants[calibrant] - 1)
@@ -104,19 +129,22 @@ def by_calibrants(
         return lines, fits - costs
 
     lines, evidence = fit(np.outer(CALIBRANT_ABUNDANCES, weight))
-    in_range = odds[(calibrants > 0.99 * mz[0]) & (calibrants < 1.01 * mz[-1])]
+    low, high = (1 - RANGE_MARGIN) * mz[0], (1 + RANGE_MARGIN) * mz[-1]
+    in_range = odds[(calibrants > low) & (calibrants < high)]
     log_odds = evidence - np.log1p(np.outer(CALIBRANT_ABUNDANCES, in_range)).sum(axis=1)
     best = log_odds.argmax()
-    line, doubt = lines[best], (1 - np.tanh(log_odds[best] / 2)) / 2
-    close = peak[np.abs(error - line[0] - line[1] * x[peak]) < 3 * start.noise]
-    if doubt > 0.1 or not len(close):
+    line, doubt = lines[best], logistic(-log_odds[best])
+    close = peak[np.abs(error - line[0] - line[1] * x[peak]) < ON_LINE * start.noise]
+    if doubt > MOST_DOUBT or not len(close):
         return start
 
     # The outermost calibrants set the slope, and either may be a chance match.
     others, other_evidence = fit(
         CALIBRANT_ABUNDANCES[best] * weight * (peak != close[[0, -1], None])
     )
-    doubts = np.exp(np.clip(other_evidence - evidence[best], np.log(LEAST_DOUBT), np.log(0.45)))
+    doubts = np.exp(
+        np.clip(other_evidence - evidence[best], *np.log([LEAST_DOUBT, MOST_END_DOUBT]))
+    )
     fitted = start.refined(line)
     covariance = (1 - doubt - doubts.sum()) * fitted.covariance
     for share, other in zip([doubt, *doubts], [start, *map(start.refined, others)], strict=True):

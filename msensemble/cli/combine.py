@@ -18,7 +18,7 @@ def combine(
     idxml: IdXML = False,
 ) -> None:
     """Pool result folders, with q-values over all."""
-    from ..results.folder import write_results
+    from ..report.writing import write_results
     from ..results.pooling import combine_folders
 
     result = combine_folders(folders, fdr)

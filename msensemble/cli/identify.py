@@ -76,7 +76,8 @@ def identify(
 ) -> None:
     """Identify the proteins in spectra by their peptide masses."""
     from .. import pipeline
-    from ..results.folder import check_folder, write_results
+    from ..report.writing import write_results
+    from ..results.folder import check_folder
 
     check_folder(output)
     result = pipeline.identify(progress=progress_bar, **given_options(context, "output", "idxml"))

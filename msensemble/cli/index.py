@@ -14,6 +14,7 @@ def index(
 ) -> None:
     """Build a database's index ahead of the searches."""
     from ..intensity.predictor import read_model
+    from ..intensity.search_model import SearchModel
     from ..plugin.registry import resolve
     from ..search.index_cache import cache_folder, load_index
     from ..search.settings import Settings, read_run_file
@@ -24,7 +25,7 @@ def index(
     load_index(
         [Path(name) for name in settings.fasta],
         settings.digestion,
-        read_model(settings.model) if is_predicted else None,
+        SearchModel(read_model(settings.model)) if is_predicted else None,
         settings.threads,
         progress_bar,
     )

@@ -61,7 +61,8 @@ def plugins(
     ] = False,
 ) -> None:
     """List the plugins, or check them."""
-    from ..plugin.registry import KINDS, plugin_registry
+    from ..plugin.offers import KINDS
+    from ..plugin.registry import plugin_registry
 
     if check:
         raise typer.Exit(0 if _all_pass() else 1)

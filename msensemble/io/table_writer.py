@@ -1,7 +1,7 @@
 """Tables as tab-separated text that stays text in a spreadsheet."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -22,9 +22,12 @@ _NEEDS_APOSTROPHE = re.compile(_CELL_START + _FORMULA)
 _ADDED_APOSTROPHE = re.compile(f"{_CELL_START}'{_FORMULA}")
 _NEEDS_QUOTES = '"\t\r\n'
 
-# These stay text when read, though a cell may look like "007" or "NA".
-_TEXT_COLUMNS = ["spectrum", "protein", "description", "group", "sequence", "modifications"]
-_TEXT_COLUMNS += ["status", "calibration", "message", "file"]
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
+
+
+def one_line(text: str) -> str:
+    """For formats that cannot hold control characters."""
+    return _CONTROL.sub(" ", text).strip()
 
 
 def defuse(text: str) -> str:
@@ -45,19 +48,22 @@ def write_table(
     target.writelines(format_rows(table, _escaped, exact=exact))
 
 
-def read_table(path: PathLike) -> pd.DataFrame:
-    """A table that `write_table` wrote, with its text as it was before."""
+def read_table(path: PathLike, types: Mapping[str, str]) -> pd.DataFrame:
+    """A table that `write_table` wrote, with its text as it was before.
+
+    `types` gives pandas' name for the type of each column, so that "007" and "NA" can stay text.
+    """
     with naming(path):
         try:
             table = pd.read_csv(
                 path,
                 sep="\t",
-                dtype=dict.fromkeys(_TEXT_COLUMNS, str),
+                dtype={defuse(name): kind for name, kind in types.items()},
                 keep_default_na=False,
                 na_values=[""],
             )
         except ValueError as error:
-            raise InputError(f"this is not a table ({error})") from None
+            raise InputError(f"this is not the table that was written ({error})") from None
     for name in table:
         if pd.api.types.is_string_dtype(table[name].dtype):
             table[name] = table[name].fillna("").str.replace(_ADDED_APOSTROPHE, "", regex=True)

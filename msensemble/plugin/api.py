@@ -1,9 +1,11 @@
 """The names of `msensemble.plugin`."""
 
 from ..arrays import Floats, Ints, nearest
+from ..calibration.mass_error import SCALES_PER_TOLERANCE
 from ..errors import InputError, unknown_name
 from ..hookspecs import (
     AggregationRule,
+    Analysis,
     FeatureExtractor,
     Learner,
     ModelRelevanceEstimator,
@@ -30,6 +32,8 @@ from ..learn.quantization import (
 from ..peptides.chemistry import AMINO_ACIDS, AVERAGE_PER_MONOISOTOPIC, residue_masses
 from ..peptides.sequences import BondTable, Peptides, letter_table
 from ..search.candidates import Candidates
+from ..search.evidence import Component, Evidence, Hit, Matches, SpotEvidence
+from ..search.forms import Forms
 from ..spectra.isotopes import deisotope
 from ..spectra.peak_tables import read_peak_table
 from ..spectra.spectrum import (
@@ -45,16 +49,23 @@ __all__ = [
     "AMINO_ACIDS",
     "AVERAGE_PER_MONOISOTOPIC",
     "MOST_TEXT_BYTES",
+    "SCALES_PER_TOLERANCE",
     "AggregationRule",
+    "Analysis",
     "BondTable",
     "Candidates",
     "Codebooks",
+    "Component",
+    "Evidence",
     "FeatureExtractor",
     "Floats",
+    "Forms",
+    "Hit",
     "InputError",
     "Ints",
     "Learner",
     "MapEnsemble",
+    "Matches",
     "MemberData",
     "MemberDiagnostics",
     "ModelRelevanceEstimator",
@@ -69,6 +80,7 @@ __all__ = [
     "SemiSupervisedLearner",
     "Spectrum",
     "SpectrumReader",
+    "SpotEvidence",
     "State",
     "Stateless",
     "as_mass_type",

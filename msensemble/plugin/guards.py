@@ -1,70 +1,31 @@
 """Holds a plugin's component to its Protocol, so that a fault is reported under its name."""
 
-from __future__ import annotations
-
 import ast
 import json
-import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 from inspect import ismethod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
 from ..state import State
-
-if TYPE_CHECKING:
-    from .registry import Offer
+from .faults import Breach, PluginError, blaming
+from .offers import KINDS, Offer
 
 ORIGIN = "msensemble origin"  # the key in a saved state for the plugin's name and options
 _PROPERTIES = {"names", "suffixes", "uses_predictions"}
 
 
-class PluginError(InputError):
-    """A plugin failed to load, raised an exception or broke its contract."""
-
-
-class Breach(Exception):
-    """What a component gave, and what it should have given."""
-
-
-def describe(error: BaseException) -> str:
-    """One line, with the place where the exception left the plugin's own code."""
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith("<")
-        and Path(__file__).parents[1] not in Path(frame.filename).parents
-        and "importlib" not in Path(frame.filename).parts
-    ]
-    own = [frame for frame in frames if frame.filename == frames[0].filename]
-    place = f" at line {own[-1].lineno} of {Path(own[-1].filename).name}" if own else ""
-    return " ".join(f"{type(error).__name__}{place}: {error}".split())
-
-
-@contextmanager
-def blaming(culprit: Offer) -> Iterator[None]:
-    """An `InputError` passes as it is: that is how a component refuses the user's input."""
-    try:
-        yield
-    except InputError:
-        raise
-    except Breach as breach:
-        raise PluginError(f"{culprit} {breach}") from None
-    except (Exception, SystemExit) as error:
-        raise PluginError(f"{culprit} raised {describe(error)}") from error
-
-
 class Guarded:
     """Stands in for a component, and checks what the members of its Protocol give."""
 
-    def __init__(self, offer: Offer, protocol: type, options: Mapping[str, Any]) -> None:
+    def __init__(self, offer: Offer, options: Mapping[str, Any]) -> None:
         self._offer, self._options, self._component = offer, options, offer.build(options)
-        self._members = {name for name in dir(protocol) if not name.startswith("_")}
+        self._members = {
+            name for name in dir(KINDS[offer.kind].protocol) if not name.startswith("_")
+        }
         if absent := sorted(self._members - set(dir(self._component))):
             advice = "; inherit Stateless if it has nothing to save" * ("get_state" in absent)
             raise PluginError(f"{offer} lacks {' and '.join(absent)}{advice}")
@@ -192,6 +153,11 @@ class _Checks:
 
     def score(self, given: Any, candidates: Any) -> Any:
         return _numbers(given, (len(candidates),))
+
+    def tables(self, given: Any, evidence: Any) -> Any:
+        if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
+            raise Breach(f"gave a {type(given).__name__}, not a dict of names and DataFrames")
+        return {name: _instance(table, "DataFrame") for name, table in given.items()}
 
     def read(self, given: Any, path: Path) -> Iterator[Any]:
         if not hasattr(given, "__iter__"):

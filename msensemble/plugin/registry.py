@@ -2,12 +2,10 @@
 
 import ast
 import hashlib
-import inspect
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
@@ -18,52 +16,9 @@ import pluggy
 from .. import hookspecs
 from ..errors import InputError, unknown_name
 from ..state import State
-from .guards import ORIGIN, Guarded, PluginError, blaming, describe
-
-KINDS: dict[str, tuple[str, type]] = {
-    "feature extractor": ("msensemble_feature_extractors", hookspecs.FeatureExtractor),
-    "learner": ("msensemble_learners", hookspecs.Learner),
-    "quantizer": ("msensemble_quantizers", hookspecs.Quantizer),
-    "penalty": ("msensemble_penalties", hookspecs.Penalty),
-    "aggregation rule": ("msensemble_aggregation_rules", hookspecs.AggregationRule),
-    "relevance estimator": ("msensemble_relevance_estimators", hookspecs.RelevanceEstimator),
-    "scorer": ("msensemble_scorers", hookspecs.Scorer),
-    "spectrum reader": ("msensemble_spectrum_readers", hookspecs.SpectrumReader),
-    "peak picker": ("msensemble_peak_pickers", hookspecs.PeakPicker),
-}
-
-
-@dataclass(frozen=True)
-class Offer:
-    """A named factory, and the plugin that it comes from: a module's name, or a file's."""
-
-    kind: str
-    name: str
-    plugin: str
-    factory: Callable[..., Any]
-    source_hash: str  # of the plugin's module
-
-    @property
-    def summary(self) -> str:
-        return (self.factory.__doc__ or "").strip().partition("\n")[0]
-
-    @property
-    def is_built_in(self) -> bool:
-        return self.plugin.startswith("msensemble_plugins.")
-
-    def guarded(self, options: Mapping[str, Any]) -> Guarded:
-        return Guarded(self, KINDS[self.kind][1], options)
-
-    def build(self, options: Mapping[str, Any]) -> Any:
-        try:
-            inspect.signature(self.factory).bind(**options)
-        except TypeError as error:
-            raise InputError(f"the {self.kind} '{self.name}' {error}") from None
-        with blaming(self):
-            return self.factory(**options)
-
-    def __str__(self) -> str:
-        return f"the {self.kind} '{self.name}' of plugin {self.plugin}"
+from .faults import PluginError, describe
+from .guards import ORIGIN, Guarded
+from .offers import KINDS, Offer
 
 
 class Registry:
@@ -120,7 +75,7 @@ class Registry:
             # Every reader is asked for its suffixes, whatever files are read.
             for offer in offers:
                 if offer.kind == "spectrum reader" and not offer.is_built_in:
-                    list(offer.guarded({}).suffixes)
+                    list(Guarded(offer, {}).suffixes)
         except BaseException:
             self.unregister(name)
             raise
@@ -147,7 +102,7 @@ class Registry:
     def create(self, kind: str, name: str, /, **options: Any) -> Any:
         offer = self.find(kind, name)
         is_trusted = offer.is_built_in and not self.guards_built_ins
-        return offer.build(options) if is_trusted else offer.guarded(options)
+        return offer.build(options) if is_trusted else Guarded(offer, options)
 
     def restore(self, kind: str, name: str, state: State) -> Any:
         """A component from a model file. The file names its plugin, but never loads it."""
@@ -175,7 +130,7 @@ def _offers(kind: str, plugin: str, module: object, factories: Any) -> list[Offe
     if not isinstance(factories, Mapping) or not all(
         isinstance(name, str) and callable(factory) for name, factory in factories.items()
     ):
-        raise PluginError(f"{KINDS[kind][0]} must return a dict of names and classes")
+        raise PluginError(f"{KINDS[kind].hook} must return a dict of names and classes")
     source = Path(getattr(module, "__file__", None) or "")
     digest = hashlib.sha256(source.read_bytes()).hexdigest() if source.is_file() else ""
     return [Offer(kind, name, plugin, factory, digest) for name, factory in factories.items()]
@@ -209,7 +164,12 @@ _current: Registry | None = None
 
 
 def plugin_registry() -> Registry:
-    """This process's plugins, loaded at first use."""
+    """This process's plugins, which are loaded at first use.
+
+    Returns:
+        The registry. `names(kind)` lists the components of a kind, such as "scorer", and
+        `create(kind, name, **options)` makes one.
+    """
     return _current or _make_current(Registry())
 
 
@@ -222,7 +182,19 @@ def _make_current(registry: Any) -> Any:
 def use_plugins(*files: str | os.PathLike[str], without: str | Iterable[str] = ()) -> ExitStack:
     """Runs plugin files and switches installed plugins off, as --plugin and --no-plugin do.
 
-    That holds from now on or, in a `with` statement, until the end of the block.
+    Args:
+        files: Python files with functions marked `@hookimpl`. They run with your rights.
+        without: Installed plugins, by entry point or module, or single components by name.
+
+    Returns:
+        A context manager. The change holds from now on or, in a `with` statement, until the end
+        of the block.
+
+    Example:
+        >>> from msensemble import plugin_registry, use_plugins
+        >>> with use_plugins(without="mowse"):
+        ...     "mowse" in plugin_registry().names("scorer")
+        False
     """
     names = [without] if isinstance(without, str) else list(without)
     registry = Registry([*names, *(_current.without if _current else ())])

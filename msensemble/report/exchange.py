@@ -1,18 +1,16 @@
 """What mzTab and idXML both hold: identified proteins, their matches, and modification sites."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from ..arrays import Ints
 from ..peptides.chemistry import Modification, find_modification
 from ..peptides.digestion import count_sites
-from ..peptides.notation import parse_forms
 from ..peptides.sequences import Peptides, join_sequences
 from ..results.identification import Identification
-
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
+from ..results.tables import FORM_KEY
 
 
 @dataclass(frozen=True)
@@ -22,11 +20,6 @@ class Placement:
     modification: Modification
     positions: list[int]  # from 1; 0 and length + 1 are the termini
     count: int
-
-
-def one_line(text: str) -> str:
-    """Neither format can hold control characters."""
-    return _CONTROL.sub(" ", text).strip()
 
 
 def identified_proteins(result: Identification) -> pd.DataFrame:
@@ -61,7 +54,7 @@ def identified_matches(result: Identification) -> pd.DataFrame:
         residues,
         offset + matches.start.to_numpy(np.int64),
         offset + matches.end.to_numpy(np.int64) + 1,
-        parse_forms(matches.sequence, matches.modifications).modifications,
+        _modification_counts(matches, result.tables["modifications"]),
     )
     return matches.assign(
         pre=[chr(letter or ord("-")) for letter in residues[peptides.starts - 1].tolist()],
@@ -69,6 +62,13 @@ def identified_matches(result: Identification) -> pd.DataFrame:
         calibrated_mz=matches.mz * (1 + 1e-6 * matches.error_ppm),
         placements=pd.Series(_placements(peptides, result.settings.fixed), dtype=object),
     )
+
+
+def _modification_counts(matches: pd.DataFrame, listed: pd.DataFrame) -> dict[str, Ints]:
+    return {
+        str(name): matches[FORM_KEY].merge(rows, "left")["count"].fillna(0).to_numpy(int)
+        for name, rows in listed.drop_duplicates().groupby("modification")
+    }
 
 
 def _placements(peptides: Peptides, fixed: tuple[str, ...]) -> list[list[Placement]]:

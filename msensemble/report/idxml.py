@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pyopenms
 
+from ..io.table_writer import one_line
 from ..results.identification import Identification
-from .exchange import Placement, identified_matches, identified_proteins, one_line
+from .exchange import Placement, identified_matches, identified_proteins
 
 RUN = "msensemble"
 

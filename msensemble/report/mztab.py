@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..io.table_writer import defuse, format_rows
+from ..io.table_writer import defuse, format_rows, one_line
 from ..peptides.chemistry import Modification, find_modification
 from ..results.identification import Identification
 from ..search.settings import Settings
-from .exchange import Placement, identified_matches, identified_proteins, one_line, spectrum_sources
+from .exchange import Placement, identified_matches, identified_proteins, spectrum_sources
 
 NULL = "null"
 EXPECT = "[MS, MS:1001192, Expect value, ]"

@@ -1,103 +1,176 @@
-"""Writes the result of a search into a folder, and reads it back."""
+"""A result as a folder: its tables, its settings, and a list of what it holds."""
 
+import json
+import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from ..errors import InputError
 from ..io.files import PathLike, naming, refuse_overwriting
 from ..io.replacement import replace_files
-from ..io.table_writer import read_table, write_table
+from ..io.table_writer import one_line, read_table, write_table
 from ..plugin.registry import plugin_registry
-from ..report.exchange import one_line
-from ..report.mztab import write_mztab
-from ..report.page import write_page
-from ..search.settings import Settings, read_run_file
-from .identification import Identification, with_q_values
+from ..search.settings import STORED_MODEL, Settings, read_run_file
+from . import migration
+from .identification import OWN_TABLES, TABLE_NAME, Identification
+from .significance import COMPONENT, tested_components, with_new_q_values
+from .types import column_types, typed
 
-TABLE_FILES = {
-    "proteins": "proteins.tsv",
-    "peptides": "peptides.tsv",
-    "spectra": "spectra.tsv",
-    "peaks": "details/peaks.tsv",
-}
-SEQUENCES, TESTED, RUN = "details/sequences.tsv", "details/tested.tsv", "run.toml"
+FOLDER_FORMAT = 2
+RUN, CONTENTS, TESTED = "run.toml", "details/contents.json", "details/tested.tsv"
 PAGE, MZTAB, IDXML = "report.html", "results.mzTab", "results.idXML"
+DETAILS = ("peaks", "sequences", "modifications")  # tables that are there for programs
 SIGNATURE = b'written_by = "msensemble'
+TESTED_TYPES = {"spectrum": "str", "component": "int64", "expect": "float64"}
+
+Writers = Mapping[str, Callable[[Path], object]]
 
 
-def write_results(result: Identification, folder: PathLike, *, idxml: bool = False) -> None:
+def table_file(name: str) -> str:
+    if not re.fullmatch(TABLE_NAME, name):
+        raise InputError(f"a table's name is lower-case letters, digits and _, not '{name}'")
+    return f"details/{name}.tsv" if name in DETAILS else f"{name}.tsv"
+
+
+def write_folder(result: Identification, folder: Path, reports: Writers) -> None:
     """Replaces an earlier result in the folder whole or not at all, and leaves other files be."""
-    folder = Path(folder)
-    sequences = pd.DataFrame(result.sequences.items(), columns=["protein", "sequence"])
-    writers: dict[str, Callable[[Path], object]] = {
-        RUN: partial(_write_run_file, result.settings),
-        **{file: partial(write_table, getattr(result, name)) for name, file in TABLE_FILES.items()},
-        SEQUENCES: partial(write_table, sequences),
-        TESTED: partial(write_table, result.tests, exact=True),
-        PAGE: partial(write_page, result),
-        MZTAB: partial(write_mztab, result),
+    tables = {name: typed(table) for name, table in result.tables.items()}
+    contents = {
+        "format": FOLDER_FORMAT,
+        "files": {name: table_file(name) for name in tables},
+        "columns": {name: column_types(table) for name, table in tables.items()},
+        "checksums": dict(result.checksums),
+        "has_model": result.model_file is not None,
+        "skipped": dict(result.skipped),
     }
-    if idxml or (folder / IDXML).exists():  # an earlier run's would pass for this one's
-        from ..report.idxml import write_idxml
-
-        writers[IDXML] = partial(write_idxml, result)
+    writers: dict[str, Callable[[Path], object]] = {
+        RUN: partial(_write_run_file, result),
+        CONTENTS: lambda path: path.write_text(json.dumps(contents, indent=1)),
+        **{table_file(name): partial(write_table, table) for name, table in tables.items()},
+        TESTED: partial(write_table, tested_components(result), exact=True),
+        **reports,
+    }
+    if (model := result.model_file) is not None:
+        writers[STORED_MODEL] = lambda path: path.write_bytes(model)
     refuse_overwriting((folder / name for name in writers), result.inputs)
-    check_folder(folder)
-    replace_files(folder, writers)
+    check_folder(folder, writers)
+    replace_files(folder, writers, removed=_earlier_files(folder) - set(writers))
 
 
-def check_folder(folder: Path) -> None:
+def check_folder(folder: Path, more_files: Iterable[str] = ()) -> None:
     """Refuses a folder in which a result would take the place of something else."""
     with naming(folder):
         for path in filter(Path.is_file, [folder, *folder.parents]):
             raise InputError(f"the results need a folder, and {path.name} is a file")
-        if (folder / RUN).is_file() and SIGNATURE in (folder / RUN).read_bytes():
-            return
-        for name in (RUN, *TABLE_FILES.values(), SEQUENCES, TESTED, PAGE, MZTAB, IDXML):
-            if (folder / name).exists():
+        earlier = _earlier_files(folder)
+        usual = RUN, *map(table_file, OWN_TABLES), CONTENTS, TESTED, PAGE, MZTAB, IDXML
+        for name in (*usual, *more_files):
+            if name not in earlier and (folder / name).exists():
                 raise InputError(
                     f"its {name} is no part of an earlier result and would be overwritten; "
                     "move it or choose another folder"
                 )
 
 
-def _write_run_file(settings: Settings, path: Path) -> None:
+def _earlier_files(folder: Path) -> set[str]:
+    if not ((folder / RUN).is_file() and SIGNATURE in (folder / RUN).read_bytes()):
+        return set()
+    contents = _read_contents(folder)
+    model = [STORED_MODEL] if contents["has_model"] else []
+    return {RUN, CONTENTS, TESTED, PAGE, MZTAB, IDXML, *contents["files"].values(), *model}
+
+
+def _write_run_file(result: Identification, path: Path) -> None:
     """Plugin files are only noted, because reading settings must never run code."""
-    options = plugin_registry().as_options()
+    options, settings = plugin_registry().as_options(), result.settings
     note = f"# To repeat this run, also give: {one_line(options)}\n" if options else ""
+    if result.model_file is not None:
+        settings = replace(settings, model=STORED_MODEL)
     path.write_text(note + settings.to_toml(), "utf-8", "replace")
 
 
-def read_results(folder: PathLike) -> Identification:
-    """Numbers are as the tables round them, but for the expect values behind the q-values."""
-    files = [Path(folder, name) for name in (RUN, *TABLE_FILES.values(), SEQUENCES, TESTED)]
-    if absent := [file for file in files if not file.is_file()]:
-        name = absent[0].relative_to(folder).as_posix()
-        raise InputError(f"{folder}: this is not a folder that identify wrote; it has no {name}")
-    settings = Settings.from_options(read_run_file(files[0]))
-    proteins, peptides, spectra, peaks, sequences, tested = map(read_table, files[1:])
-    try:
-        _restore_expect(proteins, spectra, tested)
-        by_accession = dict(zip(sequences.protein, sequences.sequence, strict=True))
-        return with_q_values(
-            Identification(
-                proteins, peptides, spectra, peaks, by_accession, settings, Counter(), files
+def _read_contents(folder: Path) -> dict[str, Any]:
+    if not (folder / CONTENTS).is_file():
+        return migration.FORMAT_1_CONTENTS
+    with naming(folder / CONTENTS):
+        try:
+            contents = json.loads((folder / CONTENTS).read_bytes())
+            is_later = contents["format"] > FOLDER_FORMAT
+            # Files of an earlier result get deleted, so this list must not reach any other.
+            is_sound = is_later or (
+                contents.keys() >= migration.FORMAT_1_CONTENTS.keys()
+                and all(
+                    re.fullmatch(TABLE_NAME, name)
+                    and file in (f"{name}.tsv", f"details/{name}.tsv")
+                    for name, file in contents["files"].items()
+                )
             )
+        except (AttributeError, LookupError, TypeError, ValueError):
+            is_later = is_sound = False
+        if is_later:
+            raise InputError("a later release wrote it; upgrade msensemble")
+        if not is_sound:
+            raise InputError("it is damaged")
+        return contents
+
+
+def read_results(folder: PathLike) -> Identification:
+    """Reads a folder that `write_results` or a command wrote, in this or any earlier release.
+
+    Args:
+        folder: The result's folder.
+
+    Returns:
+        The result with all its tables. Numbers are as the files round them, but for the expect
+        values behind the q-values.
+
+    Raises:
+        InputError: If it is no result folder, or its tables were changed.
+    """
+    folder = Path(folder)
+    contents = _read_contents(folder)
+    names = [RUN, TESTED, *contents["files"].values(), *[STORED_MODEL] * contents["has_model"]]
+    if absent := [name for name in names if not (folder / name).is_file()]:
+        raise InputError(
+            f"{folder}: this is not a folder that identify wrote; it has no {absent[0]}"
         )
+    settings = Settings.from_options(read_run_file(folder / RUN))
+    try:
+        result = Identification(
+            {
+                name: read_table(folder / file, contents["columns"][name])
+                for name, file in contents["files"].items()
+            },
+            settings,
+            checksums=dict(contents["checksums"]),
+            model_file=(folder / STORED_MODEL).read_bytes() if contents["has_model"] else None,
+            skipped=Counter(contents["skipped"]),
+            inputs=[folder / name for name in names],
+        )
+        if contents["format"] == 1:
+            result = migration.from_format_1(result)
+        tested = read_table(folder / TESTED, TESTED_TYPES)
+        return with_new_q_values(_with_exact_expect(result, tested))
+    except InputError:
+        raise
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{folder}: its tables were changed after identify wrote them") from error
 
 
-def _restore_expect(proteins: pd.DataFrame, spectra: pd.DataFrame, tested: pd.DataFrame) -> None:
-    """The inverse of `Identification.tests`, in place."""
-    expect = tested.set_index(["spectrum", "component"]).expect.astype(float)
-    best = proteins["rank"] == 1
-    listed = pd.MultiIndex.from_frame(proteins.loc[best, ["spectrum", "component"]])
-    proteins["expect"] = proteins.expect.astype(float)
-    proteins.loc[best, "expect"] = expect.loc[listed].to_numpy()
+def _with_exact_expect(result: Identification, tested: pd.DataFrame) -> Identification:
+    """The inverse of `tested_components`."""
+    proteins, expect = result.proteins.copy(), tested.set_index(COMPONENT).expect
+    is_best = proteins["rank"] == 1
+    listed = pd.MultiIndex.from_frame(proteins.loc[is_best, COMPONENT])
+    proteins.loc[is_best, "expect"] = expect.loc[listed].to_numpy()
     unlisted = expect[~expect.index.isin(listed)].droplevel("component")
-    spectra["next_expect"] = unlisted.reindex(spectra.spectrum).to_numpy()
+    next_expect = unlisted.reindex(result.spectra.spectrum).to_numpy()
+    return result.with_tables(
+        proteins=proteins, spectra=result.spectra.assign(next_expect=next_expect)
+    )

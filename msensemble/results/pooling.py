@@ -1,17 +1,76 @@
-"""Pools the result folders of several plates."""
+"""Joins the results of several plates."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import pandas as pd
+
 from ..errors import InputError
-from ..search.settings import Settings
 from .folder import read_results
-from .identification import TABLES, Identification, combine
+from .identification import OWN_TABLES, Identification
+from .significance import with_new_q_values
+from .types import typed
 
 PLATE_SETTINGS = {"spectra", "calibrants", "tolerance", "average_masses", "threads"}  # may differ
-PATH_SETTINGS = {"fasta", "model"}
+FILE_SETTINGS = ("fasta", "model")  # each job may have had its own copy
+
+
+def combine(
+    results: Iterable[Identification] | Mapping[str, Identification], fdr: float | None = None
+) -> Identification:
+    """Pools the results of several batches, with q-values over all of them.
+
+    Args:
+        results: Searches of one database, with the same settings but for the spectra, calibrants,
+            tolerance, kind of masses and threads. The keys of a mapping go before the names of
+            its batches' spectra, as in "plate2/A1".
+        fdr: The highest q-value that is identified; at most, and by default, that of the searches.
+
+    Returns:
+        One result with the rows of all. A table that has no column `spectrum` gets one called
+        `batch`, with the key or the number of each result.
+
+    Raises:
+        InputError: If the searches differ, or two spectra would have one name.
+
+    Example:
+        >>> from msensemble import combine, identify
+        >>> plate = identify("workflows/example/plate.mzML.gz", "workflows/example/proteins.fasta")
+        >>> combine({"monday": plate, "tuesday": plate}).spectra.spectrum.iloc[-1]
+        'tuesday/plate spot=B3'
+    """
+    if isinstance(results, Mapping):
+        parts = {str(name): _prefixed(str(name), part) for name, part in results.items()}
+    else:
+        parts = {str(number): part for number, part in enumerate(results, 1)}
+    if not parts:
+        raise InputError("there is no result to combine")
+    _require_alike(parts, "{}" if isinstance(results, Mapping) else "result {}")
+    first, *_ = every = list(parts.values())
+    # A search stops looking for further components where its own limit is out of reach.
+    if fdr is not None and fdr > first.settings.fdr:
+        raise InputError(f"fdr cannot be above the {first.settings.fdr:g} that the searches had")
+
+    tables = {name: _joined(name, parts) for name in {n: 0 for part in every for n in part.tables}}
+    names = tables["spectra"].spectrum
+    if names.duplicated().any():
+        raise InputError(f"two spectra have the name '{names[names.duplicated()].iloc[0]}'")
+    pooled = Identification(
+        tables | {"sequences": tables["sequences"].drop_duplicates(ignore_index=True)},
+        replace(
+            first.settings,
+            spectra=tuple(path for part in every for path in part.settings.spectra),
+            fdr=first.settings.fdr if fdr is None else fdr,
+        ),
+        checksums={name: value for part in every for name, value in part.checksums.items()},
+        model_file=first.model_file,
+        skipped=sum((part.skipped for part in every), Counter()),
+        inputs=[path for part in every for path in part.inputs],
+    )
+    return with_new_q_values(pooled)
 
 
 def combine_folders(folders: Sequence[Path], fdr: float | None = None) -> Identification:
@@ -19,34 +78,58 @@ def combine_folders(folders: Sequence[Path], fdr: float | None = None) -> Identi
     paths = [folder.resolve() for folder in folders]
     if len(set(paths)) < len(paths):
         raise InputError(f"{max(paths, key=paths.count)}: this folder is given twice")
-    results = [read_results(folder) for folder in folders]
-    first = _shared_settings(results[0].settings)
-    for folder, result in zip(folders, results, strict=True):
-        for name, value in _shared_settings(result.settings).items():
-            if value != first[name]:
-                raise InputError(
-                    f"{folder} was searched with {name} = {value}, and {folders[0]} with "
-                    f"{first[name]}; they cannot be combined"
-                )
-    # A search stops looking for further components where its own limit is out of reach.
-    if fdr is not None and fdr > first["fdr"]:
-        raise InputError(f"fdr cannot be above the {first['fdr']:g} that the searches had")
-    pooled = combine(dict(zip(_short_names(paths), results, strict=True)), fdr)
-    # A table that was read without rows has no types, and takes them from the others too.
-    return replace(pooled, **{name: getattr(pooled, name).infer_objects() for name in TABLES})
-
-
-def _shared_settings(settings: Settings) -> dict[str, Any]:
-    """Files count by name, since each job may have had its own copy."""
-    shared = {name: v for name, v in asdict(settings).items() if name not in PLATE_SETTINGS}
-    for name in PATH_SETTINGS:
-        paths = [shared[name]] if isinstance(shared[name], str) else shared[name]
-        shared[name] = ", ".join(PureWindowsPath(path).name for path in paths) or "none"
-    return shared
-
-
-def _short_names(paths: Sequence[Path]) -> list[str]:
     depth = 1
     while len({path.parts[-depth:] for path in paths}) < len(paths):
         depth += 1
-    return [Path(*path.parts[-depth:]).as_posix() for path in paths]
+    names = [Path(*path.parts[-depth:]).as_posix() for path in paths]
+    return combine(dict(zip(names, map(read_results, folders), strict=True)), fdr)
+
+
+def _prefixed(prefix: str, result: Identification) -> Identification:
+    return result.with_tables(
+        **{
+            name: table.assign(spectrum=f"{prefix}/" + table.spectrum)
+            for name, table in result.tables.items()
+            if "spectrum" in table
+        }
+    )
+
+
+def _joined(name: str, parts: Mapping[str, Identification]) -> pd.DataFrame:
+    pieces = {batch: part.tables[name] for batch, part in parts.items() if name in part.tables}
+    for batch, table in pieces.items():
+        if "spectrum" not in table and name not in OWN_TABLES:
+            batches = f"{batch}/" + table.batch if "batch" in table else batch
+            pieces[batch] = table.assign(batch=batches)
+    # A table with no rows may have no types either, and would take them from the others.
+    filled = [table for table in pieces.values() if len(table)] or [*pieces.values()][:1]
+    return typed(pd.concat(filled, ignore_index=True))
+
+
+def _require_alike(parts: Mapping[str, Identification], label: str) -> None:
+    (first_name, first), *others = ((label.format(name), part) for name, part in parts.items())
+    for name, part in others:
+        theirs, ours = _shared_settings(part), _shared_settings(first)
+        for setting in FILE_SETTINGS:
+            if setting in part.checksums and setting in first.checksums:
+                if part.checksums[setting] != first.checksums[setting]:
+                    raise InputError(
+                        f"{name} was searched with another {setting} than {first_name}: the "
+                        f"content of {theirs[setting]} differs from that of {ours[setting]}; "
+                        "they cannot be combined"
+                    )
+                theirs[setting] = ours[setting]
+        for setting, value in theirs.items():
+            if value != ours[setting]:
+                raise InputError(
+                    f"{name} was searched with {setting} = {value}, and {first_name} with "
+                    f"{ours[setting]}; they cannot be combined"
+                )
+
+
+def _shared_settings(result: Identification) -> dict[str, Any]:
+    shared = {k: value for k, value in asdict(result.settings).items() if k not in PLATE_SETTINGS}
+    for name in FILE_SETTINGS:
+        paths = [shared[name]] if isinstance(shared[name], str) else shared[name]
+        shared[name] = ", ".join(PureWindowsPath(path).name for path in paths)
+    return shared

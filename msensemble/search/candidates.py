@@ -2,33 +2,54 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..peptides.sequences import Peptides
+from .forms import Forms
 from .index import LOG_ODDS_GRID, PeptideIndex
+
+MOST_HEIGHT_SCORE = 3  # a saturated or barely picked peak says no more than this
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """Flat arrays. Matches are sorted by candidate, then peak; a peak may match several forms."""
+    """The candidate proteins of one peak list and their matches, as flat arrays.
+
+    `len()` is the number of candidates. Matches are sorted by candidate, then peak, and a peak may
+    match several forms of one candidate.
+
+    Attributes:
+        index: The database. `index.protein_mass[protein]` is each candidate's mass in Da.
+        mz: For each peak, its calibrated m/z.
+        intensity: For each peak, its height; None for a bare list of masses.
+        noise: For each peak, the scale of its mass error in ppm.
+        chance: For each peak, the probability for each ppm that an unrelated peak falls there.
+        protein: For each candidate, its row in the database.
+        calibration_cost: For each candidate, what the freedom to fit its own calibration line is
+            worth, as a log likelihood. Subtract it from a score on that scale.
+        candidate: For each match, which candidate it belongs to.
+        peak: For each match, which peak it is.
+        form: For each match, its row in `index.mz`.
+        error: For each match, the mass error in ppm, after the candidate's own calibration.
+        error_density: For each match, the probability of that error, for each ppm.
+    """
 
     index: PeptideIndex
-    # One value for each peak:
     mz: Floats
     intensity: Floats | None
-    noise: Floats  # the scale of its mass error, in ppm
-    chance: Floats  # the probability for each ppm that an unrelated peak falls here
-    # One value for each candidate:
-    protein: Ints  # its row in the index
-    calibration_cost: Floats  # what the freedom to fit its own line is worth, as a log likelihood
-    # One value for each match:
+    noise: Floats
+    chance: Floats
+    protein: Ints
+    calibration_cost: Floats
     candidate: Ints
     peak: Ints
-    form: Ints  # its row in the index
-    error: Floats  # ppm, after the candidate's own calibration
-    error_density: Floats  # the probability of that error, for each ppm
+    form: Ints
+    error: Floats
+    error_density: Floats
 
     def __len__(self) -> int:
         return len(self.protein)
@@ -40,32 +61,76 @@ class Candidates:
             return np.zeros(len(self.mz))
         logs = np.log(np.maximum(self.intensity, positive.min()))
         # A few peaks say little about the spread, which is about 1 on most instruments.
-        return np.clip((logs - logs.mean()) / (0.5 + 0.5 * logs.std()), -3, 3)
+        spread = (1 + logs.std()) / 2
+        return np.clip((logs - logs.mean()) / spread, -MOST_HEIGHT_SCORE, MOST_HEIGHT_SCORE)
+
+    @cached_property
+    def _rows(self) -> Ints:
+        return self.index.row[self.form]
+
+    @property
+    def forms(self) -> Forms:
+        """For each match, its form: start, end, missed cleavages, modifications and m/z."""
+        return self.index.forms[self._rows]
+
+    @property
+    def peptides(self) -> Peptides:
+        """For each match, its peptide, as a feature extractor would get it."""
+        return self.forms.peptides(self.index.proteins, self.protein[self.candidate])
 
     @property
     def odds(self) -> Floats:
         """For each match, the predicted odds that its form is seen."""
-        return self.index.odds[self.form].astype(float)
+        return self.index.forms.odds[self._rows].astype(float)
 
     @property
     def predicted(self) -> Floats:
         """For each match, the predicted log intensity."""
-        return self.index.log_intensity[self.form].astype(float)
+        return self.index.forms.log_intensity[self._rows].astype(float)
 
     def sum_over_forms(self, function: Callable[[Floats], Floats]) -> Floats:
-        """Each candidate's sum of function(odds) over all its forms, matched or not."""
+        """Adds up a function of the odds over all forms of each candidate, matched or not.
+
+        Args:
+            function: From an array of odds to as many values, or rows of values.
+
+        Returns:
+            One sum, or row of sums, for each candidate.
+        """
         return self.index.odds_tally[self.protein] @ function(np.exp(LOG_ODDS_GRID))
 
     def sum_by_candidate(self, values: Floats) -> Floats:
-        """Adds up one value for each match."""
+        """Adds up values over each candidate's matches.
+
+        Args:
+            values: One for each match.
+
+        Returns:
+            One sum for each candidate.
+        """
         return np.bincount(self.candidate, values, len(self)).astype(float)
 
     def best_for_each_peak(self, merit: Floats) -> Self:
-        """Keeps, of a candidate's matches to one peak, that with the highest merit."""
+        """Keeps one of a candidate's matches to each peak.
+
+        Args:
+            merit: One value for each match. The highest wins.
+
+        Returns:
+            The same candidates with fewer matches.
+        """
         pair = self.candidate * len(self.mz) + self.peak
         order = np.lexsort((-merit, pair))
         return self.with_matches(order[np.diff(pair, prepend=-1) > 0])
 
     def with_matches(self, kept: Ints) -> Self:
+        """Selects matches.
+
+        Args:
+            kept: Their rows, rising.
+
+        Returns:
+            The same candidates with only those matches.
+        """
         names = ("candidate", "peak", "form", "error", "error_density")
         return replace(self, **{name: getattr(self, name)[kept] for name in names})

@@ -1,7 +1,6 @@
 """Searches one spot: its best protein, then others in the peaks that are left."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,36 +9,20 @@ from ..calibration.mass_error import Calibration
 from ..errors import InputError
 from ..hookspecs import Scorer
 from ..spectra.spectrum import PeakList
+from .candidates import Candidates
 from .database import Database, Shortlist
-from .plate import PreparedSpot
+from .evidence import Component, Hit, Matches, SpotEvidence
+from .index import SAME_MASS
 from .statistics import DECOY_SHIFTS, ChanceScores
 
 N_RANKS = 5
 FEWEST_PEAKS = 3
-# A few decoys settle most hits. Only those with an expect value in this range get them all.
-FIRST_DECOYS, DOUBTFUL = 4, (3e-5, 0.35)
+# A few decoys settle most hits. They are all searched only for a hit between these expect values,
+# which leave room on both sides of any limit that a user would set.
+FIRST_DECOYS = 4
+SURE_EXPECT, HOPELESS_EXPECT = 3e-5, 0.35
 NO_HIT_EXPECT = 100.0
-
-
-@dataclass(frozen=True)
-class Hit:
-    protein: int
-    score: float
-    expect: float
-    peak: Ints  # of each match, as a row of the spot's peak list
-    form_mz: Floats
-    calibration: Calibration  # with the protein's own line
-    group: tuple[int, ...]  # the other proteins that have all its matched masses
-
-
-@dataclass(frozen=True)
-class Components:
-    ranked: Sequence[list[Hit]]  # for the first component, and each later one that is plausible
-    is_plausible: bool  # whether the first one is
-    next_expect: float  # of the best hit for one more component; NaN if none was sought
-
-
-NOT_SEARCHED = Components((), False, np.nan)
+HOMOLOGUE_SHARE = 0.75  # of its matches, that a candidate has in common with better ones
 
 
 @dataclass(frozen=True)
@@ -49,62 +32,72 @@ class SpotSearch:
     max_components: int
     most_expect: float  # of a plausible hit: one that a q-value could accept
 
-    def __call__(self, peaks: PeakList, prepared: PreparedSpot) -> Components:
-        ranked: list[list[Hit]] = []
-        rows, calibration = np.flatnonzero(~prepared.is_background), prepared.calibration
+    def __call__(self, spot: SpotEvidence) -> SpotEvidence:
+        """The spot with its components. It must have its background and prior calibration."""
+        components: list[Component] = []
+        rows, calibration = np.flatnonzero(~spot.is_background), spot.prior_calibration
         found: set[int] = set()
-        while len(ranked) < self.max_components and len(rows) >= FEWEST_PEAKS:
-            hits = self._rank(peaks, rows, calibration, found)
+        while calibration and len(components) < self.max_components and len(rows) >= FEWEST_PEAKS:
+            hits = self._rank(spot.peaks, rows, calibration, found)
             expect = hits[0].expect if hits else NO_HIT_EXPECT
-            if expect > self.most_expect and hits and not ranked:
-                return Components([hits], False, np.nan)
+            if expect > self.most_expect and hits and not components:
+                return replace(spot, components=[Component(hits, is_plausible=False)])
             if expect > self.most_expect:
-                return Components(ranked, bool(ranked), expect)
-            ranked.append(hits)
-            rows, calibration = np.setdiff1d(rows, hits[0].peak), hits[0].calibration
-            found |= {hits[0].protein, *hits[0].group}
-        return Components(ranked, bool(ranked), np.nan)
+                return replace(spot, components=components, next_expect=expect)
+            components.append(Component(hits, is_plausible=True))
+            best = hits[0]
+            rows, calibration = np.setdiff1d(rows, best.matches.peak), best.calibration
+            found |= {best.protein, *best.group}
+        return replace(spot, components=components)
 
     def _rank(
         self, peaks: PeakList, rows: Ints, calibration: Calibration, found: set[int]
     ) -> list[Hit]:
+        """The best hits in these rows of the peak list, without the proteins already found."""
         left = peaks[rows]
-        shortlist, scores = self._search(
-            left, calibration, np.append(0, DECOY_SHIFTS[:FIRST_DECOYS])
-        )
+        shifts = np.append(0, DECOY_SHIFTS[:FIRST_DECOYS])
+        shortlist, scores = self._search(left, calibration, shifts)
+        candidates = shortlist.candidates
         targets = [
             target
-            for target in np.lexsort((shortlist.candidates.protein, -scores)).tolist()
-            if shortlist.shift[target] == 0 and shortlist.candidates.protein[target] not in found
+            for target in np.lexsort((candidates.protein, -scores)).tolist()
+            if shortlist.shift[target] == 0 and candidates.protein[target] not in found
         ]
         if not targets:
             return []
         decoy_scores = scores[(shortlist.shift > 0) & _is_distinct(shortlist, scores)]
         expect = ChanceScores.fit(decoy_scores, FIRST_DECOYS).expect(scores)
-        if DOUBTFUL[0] < expect[targets[0]] < DOUBTFUL[1]:
+        if SURE_EXPECT < expect[targets[0]] < HOPELESS_EXPECT:
             more, more_scores = self._search(left, calibration, DECOY_SHIFTS[FIRST_DECOYS:])
             decoy_scores = np.append(decoy_scores, more_scores[_is_distinct(more, more_scores)])
             expect = ChanceScores.fit(decoy_scores, len(DECOY_SHIFTS)).expect(scores)
 
-        matches, index = shortlist.candidates, self.database.index
-        matches = matches.best_for_each_peak(matches.odds * matches.error_density)
-        bounds = matches.candidate.searchsorted(np.arange(len(matches) + 1))
+        index, (matches, likeliest_mz) = self.database.index, _likeliest_matches(candidates)
+        first_match = matches.candidate.searchsorted(np.arange(len(matches) + 1))
         hits: list[Hit] = []
         listed = set(found)
         for target in targets:
-            protein, own = int(matches.protein[target]), slice(*bounds[target : target + 2])
+            protein = int(matches.protein[target])
             if protein in listed:
                 continue
-            form_mz = index.mz[matches.form[own]].astype(float)
-            group = sorted(
-                p
-                for p in index.proteins_with_all(form_mz) - listed - {protein}
-                if self.database.allowed[p]
-            )
+            own = slice(first_match[target], first_match[target + 1])
             fitted = calibration.refined(shortlist.lines[target])
-            hit = (scores[target], expect[target], rows[matches.peak[own]], form_mz, fitted)
-            hits.append(Hit(protein, *hit, tuple(group)))
-            listed |= {protein, *group}
+            forms, peak = index.forms_of(protein), rows[matches.peak[own]]
+            row = index.row[matches.form[own]] - index.first_form[protein]
+            error = 1e6 * (fitted.correct(peaks.mz[peak]) / forms.mz[row] - 1)
+            alike = index.proteins_with_all(likeliest_mz[own]) - listed - {protein}
+            hit = Hit(
+                protein=protein,
+                score=scores[target],
+                expect=expect[target],
+                calibration=fitted,
+                forms=forms,
+                matches=Matches(peak, row, forms[row], error),
+                n_peptides=len(set(likeliest_mz[own].tolist())),
+                group=tuple(sorted(other for other in alike if self.database.allowed[other])),
+            )
+            hits.append(hit)
+            listed |= {protein, *hit.group}
             if len(hits) == N_RANKS:
                 break
         return hits
@@ -121,6 +114,15 @@ class SpotSearch:
         return shortlist, scores
 
 
+def _likeliest_matches(candidates: Candidates) -> tuple[Candidates, Floats]:
+    """Each peak keeps its likeliest form and any of the same mass. Also that mass, by match."""
+    best = candidates.best_for_each_peak(candidates.odds * candidates.error_density)
+    is_new_peak = np.diff(candidates.candidate * len(candidates.mz) + candidates.peak, prepend=-1)
+    best_mz = candidates.index.mz[best.form][np.cumsum(is_new_peak > 0) - 1].astype(float)
+    kept = np.flatnonzero(np.abs(candidates.index.mz[candidates.form] / best_mz - 1) < SAME_MASS)
+    return candidates.with_matches(kept), best_mz[kept]
+
+
 def _is_distinct(shortlist: Shortlist, scores: Floats) -> Bools:
     """False for a candidate that shares most of its matches with a better one.
 
@@ -128,8 +130,8 @@ def _is_distinct(shortlist: Shortlist, scores: Floats) -> Bools:
     """
     matches = shortlist.candidates
     mass_bits = matches.index.mz[matches.form].view(np.uint32).astype(np.int64)
-    keys = shortlist.shift[matches.candidate] << 32 | mass_bits
-    order = np.lexsort((-scores[matches.candidate], keys))
-    is_repeat = np.zeros(len(keys))
-    is_repeat[order[1:]] = np.diff(keys[order]) == 0
-    return matches.sum_by_candidate(is_repeat - 0.75) <= 0
+    shift_and_mass = shortlist.shift[matches.candidate] << 32 | mass_bits
+    order = np.lexsort((-scores[matches.candidate], shift_and_mass))
+    is_repeat = np.zeros(len(order))
+    is_repeat[order[1:]] = np.diff(shift_and_mass[order]) == 0
+    return matches.sum_by_candidate(is_repeat - HOMOLOGUE_SHARE) <= 0

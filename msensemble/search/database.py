@@ -1,19 +1,21 @@
-"""An index as one search sees it: filtered, and ready to give candidates for peak lists."""
+"""An index as one search sees it: filtered, and ready to give candidates for peak lists.
 
-import re
-from collections.abc import Sequence
+Constants with no other origin were chosen on the reflector plate of docs/identification.md.
+"""
+
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from .._core import matching
 from ..arrays import Bools, Floats, Ints
 from ..calibration.chance import chance_density, satellite_density
-from ..calibration.mass_error import Calibration, lever, relative_noise
-from ..errors import InputError
+from ..calibration.mass_error import WINDOW, Calibration, lever, relative_noise
 from ..peptides.chemistry import find_modification
 from ..spectra.spectrum import PeakList
 from .candidates import Candidates
+from .filters import allowed_proteins
 from .index import ENVELOPE_STEP, LOG_ODDS_GRID, PeptideIndex, cautious_odds
 from .settings import Settings
 
@@ -23,8 +25,22 @@ LOG_UNSEEN = -np.log1p(np.outer(cautious_odds(np.exp(LOG_ODDS_GRID)), ABUNDANCES
 )
 # The first pass is sharpest for a protein with this many peaks, plus this share of the list.
 LEAST_OWN_PEAKS, OWN_PEAK_SHARE = 4.0, 0.1
-WINDOW = 4.0  # error scales either side of a peak
-N_CANDIDATES = 14
+N_CANDIDATES = 14  # for the peak list, and for each decoy
+# The looser the calibration, the less the first pass knows, so it keeps more: by this factor for
+# a perfect one, and never by more than the second.
+LEAST_SURPLUS, MOST_SURPLUS = 2, 20
+FEWEST_MATCHED_PEAKS = 2
+ENVELOPE_BLUR = 100.0  # Da
+
+
+class RoughMatches(NamedTuple):
+    """What the first pass finds, before any candidate has a calibration of its own."""
+
+    protein: Ints  # for each place on the lists of all shifts; -1 for a spare one
+    place: Ints  # of each match
+    peak: Ints
+    form: Ints
+    error: Floats
 
 
 @dataclass(frozen=True)
@@ -39,13 +55,15 @@ class Database:
     def __init__(self, index: PeptideIndex, settings: Settings) -> None:
         self.index = index
         self.average_masses = settings.average_masses
-        self.allowed = _allowed_proteins(index, settings)
+        self.allowed = allowed_proteins(index, settings)
         self.size = int(self.allowed.sum())
         self.shifts = sorted(
             {find_modification(m).shift(self.average_masses) for m in settings.variable}
         )
         self._envelope_mz = (np.arange(len(index.envelope)) + 0.5) * ENVELOPE_STEP
-        blur = np.exp(-0.5 * ((self._envelope_mz[:, None] - self._envelope_mz) / 100) ** 2)
+        blur = np.exp(
+            -0.5 * ((self._envelope_mz[:, None] - self._envelope_mz) / ENVELOPE_BLUR) ** 2
+        )
         smooth = blur @ index.envelope
         self._envelope = smooth / (smooth.sum() * ENVELOPE_STEP)
 
@@ -58,10 +76,54 @@ class Database:
         chance = chance_density(mz, spread, self.average_masses, envelope)
         chance += satellite_density(mz, noise, self.shifts)
 
-        # The looser the calibration, the less the first pass knows, so the more it must keep.
-        length = int(N_CANDIDATES * np.clip(2 * spread.mean() / calibration.noise, 2, 20))
-        moved, scale = mz + shifts[:, None], 1e-6 * mz * spread
-        protein, owner, peak, form = matching.shortlist(
+        looseness = spread.mean() / calibration.noise
+        length = int(N_CANDIDATES * np.clip(LEAST_SURPLUS * looseness, LEAST_SURPLUS, MOST_SURPLUS))
+        protein, place, peak, form, error = self._first_pass(mz, shifts, spread, chance, length)
+
+        # Each candidate gets the abundance that suits it best, and then its own line.
+        odds = index.forms.odds[index.row[form]]
+        weight = cautious_odds(odds) / (n_peaks * chance[peak])
+        ratio = weight * matching.error_density(error, spread[peak])
+        none_seen = index.odds_tally[protein] @ LOG_UNSEEN
+        seen = [np.bincount(place, np.log1p(a * ratio), len(protein)) for a in ABUNDANCES]
+        level = (np.transpose(seen) + none_seen).argmax(axis=1)
+        weight *= ABUNDANCES[level[place]]
+        x, n_matches = lever(peaks.mz), np.bincount(place, minlength=len(protein))
+        lines, fits, costs = matching.fit_lines(
+            n_matches, peak, error, weight, x, noise, calibration.covariance
+        )
+        offset, slope = lines[place, :2].T
+        error -= offset + slope * x[peak]
+        is_match = np.abs(error) < WINDOW * noise[peak]
+        evidence = fits - costs + none_seen[np.arange(len(level)), level]
+        is_new_peak = np.diff((place * n_peaks + peak)[is_match], prepend=-1) > 0
+        matched_peaks = np.bincount(place[is_match], is_new_peak, len(protein))
+        evidence[matched_peaks < FEWEST_MATCHED_PEAKS] = -np.inf
+
+        is_kept = _is_among_best(evidence.reshape(len(shifts), length)).ravel()
+        kept, matches = np.flatnonzero(is_kept), np.flatnonzero(is_match & is_kept[place])
+        candidates = Candidates(
+            index=index,
+            mz=mz,
+            intensity=peaks.intensity,
+            noise=noise,
+            chance=chance,
+            protein=protein[kept],
+            calibration_cost=costs[kept],
+            candidate=kept.searchsorted(place[matches]),
+            peak=peak[matches],
+            form=form[matches],
+            error=error[matches],
+            error_density=matching.error_density(error[matches], noise[peak[matches]]),
+        )
+        return Shortlist(candidates, kept // length, lines[kept], evidence[kept])
+
+    def _first_pass(
+        self, mz: Floats, shifts: Floats, spread: Floats, chance: Floats, length: int
+    ) -> RoughMatches:
+        """For each shift, the `length` proteins that explain the peaks best as they stand."""
+        index, moved, scale = self.index, mz + shifts[:, None], 1e-6 * mz * spread
+        protein, place, peak, form = matching.shortlist(
             index.mz,
             index.protein,
             index.share,
@@ -69,71 +131,17 @@ class Database:
             moved,
             *index.between(moved - WINDOW * scale, moved + WINDOW * scale),
             scale,
-            (LEAST_OWN_PEAKS / n_peaks + OWN_PEAK_SHARE) * 1e-6 * mz / chance,
+            (LEAST_OWN_PEAKS / len(mz) + OWN_PEAK_SHARE) * 1e-6 * mz / chance,
             length,
-            room=len(shifts) * length * (n_peaks + 10),
+            room=len(shifts) * length * (len(mz) + 10),
         )
-        protein = protein.ravel()
-        n_hits = np.bincount(owner, minlength=len(protein))
-        error = 1e6 * (moved[owner // length, peak] - index.mz[form]) / mz[peak]
-        weight = cautious_odds(index.odds[form]) / (n_peaks * chance[peak])
-        ratio = weight * matching.error_density(error, spread[peak])
-        none_seen = index.odds_tally[protein] @ LOG_UNSEEN
-        seen = [np.bincount(owner, np.log1p(a * ratio), len(protein)) for a in ABUNDANCES]
-        level = (np.transpose(seen) + none_seen).argmax(axis=1)
-        weight *= ABUNDANCES[level[owner]]
-        x = lever(peaks.mz)
-        lines, fits, costs = matching.fit_lines(
-            n_hits, peak, error, weight, x, noise, calibration.covariance
-        )
-        error -= lines[owner, 0] + lines[owner, 1] * x[peak]
-        is_match = np.abs(error) < WINDOW * noise[peak]
-        evidence = fits - costs + none_seen[np.arange(len(level)), level]
-        pairs = (owner * n_peaks + peak)[is_match]
-        matched_peaks = np.bincount(pairs // n_peaks, np.diff(pairs, prepend=-1) > 0, len(protein))
-        evidence[matched_peaks < 2] = -np.inf
-
-        is_kept = np.zeros((len(shifts), length), bool)
-        best = np.argsort(-evidence.reshape(is_kept.shape), axis=1, kind="stable")[:, :N_CANDIDATES]
-        np.put_along_axis(is_kept, best, True, axis=1)
-        is_kept = is_kept.ravel() & np.isfinite(evidence)
-        kept, matches = np.flatnonzero(is_kept), np.flatnonzero(is_match & is_kept[owner])
-        candidates = Candidates(
-            index,
-            mz,
-            peaks.intensity,
-            noise,
-            chance,
-            protein[kept],
-            costs[kept],
-            kept.searchsorted(owner[matches]),
-            peak[matches],
-            form[matches],
-            error[matches],
-            matching.error_density(error[matches], noise[peak[matches]]),
-        )
-        return Shortlist(candidates, kept // length, lines[kept], evidence[kept])
+        error = 1e6 * (moved[place // length, peak] - index.mz[form]) / mz[peak]
+        return RoughMatches(protein.ravel(), place, peak, form, error)
 
 
-def _allowed_proteins(index: PeptideIndex, settings: Settings) -> Bools:
-    lightest, heaviest = settings.protein_mass
-    allowed = (index.protein_mass >= 1000 * lightest) & (index.protein_mass <= 1000 * heaviest)
-    if settings.organism:
-        allowed &= _is_from(index, settings.organism)
-    if not allowed.any():
-        raise InputError("no protein of the database passes the filters by mass and organism")
-    return allowed
-
-
-def _is_from(index: PeptideIndex, organisms: Sequence[str]) -> Bools:
-    """By UniProt's OS=, OX= and name suffix, or NCBI's square brackets."""
-    found = np.zeros(len(index.proteins), bool)
-    headers = index.proteins.header_bytes.tobytes()
-    for organism in organisms:
-        name = re.escape(organism.strip().encode())
-        pattern = rb"(?i)(?:\bO[SX]=|\[)%b\b|\|\w+_%b\b" % (name, name)
-        places = [match.start() for match in re.finditer(pattern, headers)]
-        if not places:
-            raise InputError(f"no header of the database names the organism '{organism}'")
-        found[index.proteins.header_borders.searchsorted(places) - 1] = True
-    return found
+def _is_among_best(evidence: Floats) -> Bools:
+    """The N_CANDIDATES highest of each row, if they are finite."""
+    is_best = np.zeros(evidence.shape, bool)
+    best = np.argsort(-evidence, axis=1, kind="stable")[:, :N_CANDIDATES]
+    np.put_along_axis(is_best, best, True, axis=1)
+    return is_best & np.isfinite(evidence)

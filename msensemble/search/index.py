@@ -1,4 +1,4 @@
-"""Every peptide form of a database in order of mass, with what the model predicts for it."""
+"""Every peptide form of a database, by protein and in order of mass."""
 
 from dataclasses import dataclass, fields
 from typing import Any, Self
@@ -7,42 +7,53 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
-from ..errors import InputError
-from ..intensity.model import PeptideModel
-from ..intensity.predictor import default_model
-from ..peptides.digestion import Digest, Digestion, protein_parts
 from ..peptides.fasta import Proteins
-from ..peptides.properties import protein_masses
-from ..progress import Progress, silent
-from ..threads import thread_map
+from .forms import FORM_COLUMNS, Forms
 
-MOST_FORMS = 200_000_000
-ODDS_WITHOUT_MODEL = 0.25
+ODDS_WITHOUT_MODEL = 0.25  # about one form in five of a protein shows in its spot
 # A protein's forms are tallied on this grid, so that a sum over all of them is one dot product.
 LOG_ODDS_GRID = np.linspace(-9, 3, 25)
 ENVELOPE_STEP = 25.0  # Da
+SAME_MASS = 1.5e-7  # relative; single precision rounds one mass to values this far apart
 
 
 @dataclass(frozen=True)
 class PeptideIndex:
+    """The columns in order of mass are those that the shortlist kernel runs through."""
+
     proteins: Proteins
-    protein_mass: Floats  # (proteins,), Da
-    odds_tally: Floats  # (proteins, LOG_ODDS_GRID)
-    mz: Floats  # (forms,), rising
-    protein: Ints  # (forms,)
-    odds: Floats  # (forms,): of being seen
-    share: Floats  # (forms,): the chance that a peak of its protein is this form
-    log_intensity: Floats  # (forms,)
-    envelope: Floats  # the odds of all forms, summed for each ENVELOPE_STEP
+    forms: Forms  # protein by protein
+    checksum: NDArray[np.str_]  # of the proteins, whatever files they came from
+    # One row for each protein:
+    first_form: Ints  # with one more row, where the last protein's forms end
+    protein_mass: Floats  # Da
+    odds_tally: Floats  # how many of its forms lie at each point of LOG_ODDS_GRID
+    # One row for each form, in rising m/z:
+    mz: Floats
+    protein: Ints
+    share: Floats  # the chance that a peak of its protein is this form
+    row: Ints  # in `forms`
+    # One row for each ENVELOPE_STEP of m/z:
+    envelope: Floats  # how many of all forms are expected to show there
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        arrays = {**vars(self), **vars(self.proteins)}
-        return {name: array for name, array in arrays.items() if name != "proteins"}
+        forms = {f"form_{name}": np.asarray(column) for name, column in vars(self.forms).items()}
+        own = {name: getattr(self, name) for name in _own_arrays()}
+        return {**vars(self.proteins), **forms, **own}
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> Self:
-        proteins = Proteins(*(arrays[field.name] for field in fields(Proteins)))
-        return cls(proteins, *(arrays[field.name] for field in fields(cls)[1:]))
+        return cls(
+            Proteins(**{field.name: arrays[field.name] for field in fields(Proteins)}),
+            Forms(
+                **{name: arrays[f"form_{name}"] for name in FORM_COLUMNS},
+                modification_names=tuple(arrays["form_modification_names"].tolist()),
+            ),
+            **{name: arrays[name] for name in _own_arrays()},
+        )
+
+    def forms_of(self, protein: int) -> Forms:
+        return self.forms[self.first_form[protein] : self.first_form[protein + 1]]
 
     def between(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
         """The first form at or above each low m/z, and the first above each high one."""
@@ -54,93 +65,19 @@ class PeptideIndex:
 
     def proteins_with_all(self, mz: Floats) -> set[int]:
         """The proteins that have a form of each of these very masses."""
-        first, last = self.between(mz * (1 - 1.5e-7), mz * (1 + 1.5e-7))
-        spans = sorted(zip(first.tolist(), last.tolist(), strict=True), key=lambda s: s[1] - s[0])
-        found = set(self.protein[slice(*spans[0])].tolist())
-        for span in spans[1:]:
+        first, last = self.between(mz * (1 - SAME_MASS), mz * (1 + SAME_MASS))
+        rarest, *others = np.argsort(last - first, kind="stable").tolist()
+        found = set(self.protein[first[rarest] : last[rarest]].tolist())
+        for other in others:
             if len(found) > 1:
-                found.intersection_update(self.protein[slice(*span)].tolist())
+                found.intersection_update(self.protein[first[other] : last[other]].tolist())
         return found
 
 
-def predict_forms(digest: Digest, model: PeptideModel | None) -> tuple[Floats, Floats]:
-    """Each form's log odds of being seen, and its log intensity."""
-    log_odds = np.full(len(digest.mz), np.log(ODDS_WITHOUT_MODEL), np.float32)
-    log_intensity = np.zeros_like(log_odds)
-    if model is not None and "detectability" in model.heads:
-        log_odds, log_intensity = model.predict(digest.peptides, ["detectability", "intensity"])
-    elif model is not None:
-        (log_odds,) = default_model().predict(digest.peptides, ["detectability"])
-        (log_intensity,) = model.predict(digest.peptides, ["intensity"])
-    # Forms of a peptide that the model cannot tell apart share its odds.
-    alike = digest.parent.astype(np.uint64) << 32 | log_odds.view(np.uint32)
-    _, form_class, sizes = np.unique(alike, return_inverse=True, return_counts=True)
-    shared = np.minimum(log_odds, LOG_ODDS_GRID[-1]) - np.log(sizes)[form_class]
-    return np.maximum(shared, LOG_ODDS_GRID[0]), log_intensity
-
-
-def _tally(log_odds: Floats, protein: Ints, n_proteins: int) -> Floats:
-    """Splits each form between the two nearest points of the grid."""
-    width = len(LOG_ODDS_GRID)
-    position = (log_odds - LOG_ODDS_GRID[0]) / (LOG_ODDS_GRID[1] - LOG_ODDS_GRID[0])
-    below = np.minimum(position.astype(int), width - 2)
-    cell, above = protein * width + below, position - below
-    size = n_proteins * width
-    tally = np.bincount(cell, 1 - above, size) + np.bincount(cell + 1, above, size)
-    return tally.reshape(n_proteins, width).astype(np.float32)
+def _own_arrays() -> list[str]:
+    return [f.name for f in fields(PeptideIndex) if f.name not in ("proteins", "forms")]
 
 
 def cautious_odds(odds: Floats) -> Floats:
     """For shortlisting, which must not lose a protein on an instrument unlike the model's."""
     return ODDS_WITHOUT_MODEL * (odds / ODDS_WITHOUT_MODEL) ** 0.5
-
-
-def _shares(odds: Floats, protein: Ints) -> Floats:
-    """They add up to less than 1, and much less for a protein with too few peptides to show."""
-    weight = cautious_odds(odds)
-    return (weight / (np.bincount(protein, weight) + 3)[protein]).astype(np.float32)
-
-
-def build_index(
-    proteins: Proteins,
-    digestion: Digestion,
-    model: PeptideModel | None,
-    n_jobs: int | None = None,
-    progress: Progress = silent,
-) -> PeptideIndex:
-    n_steps = int(digestion.mass_range[1] / ENVELOPE_STEP) + 1
-
-    def index_part(part: slice) -> dict[str, NDArray[Any]]:
-        digest = digestion.digest(proteins, part)
-        log_odds, log_intensity = predict_forms(digest, model)
-        odds = np.exp(log_odds)
-        return {
-            "protein_mass": protein_masses(proteins, part),
-            "odds_tally": _tally(log_odds, digest.protein - part.start, part.stop - part.start),
-            "mz": digest.mz.astype(np.float32),
-            "protein": digest.protein.astype(np.int32),
-            "odds": odds.astype(np.float32),
-            "share": _shares(odds, digest.protein - part.start),
-            "log_intensity": log_intensity.astype(np.float16),
-            "envelope": np.bincount(
-                (digest.mz / ENVELOPE_STEP).astype(int), odds / (1 + odds), n_steps
-            )[None],
-        }
-
-    parts, pieces, n_forms = protein_parts(proteins), [], 0
-    for piece in progress(thread_map(index_part, parts, n_jobs), len(parts), "Indexing"):
-        pieces.append(piece)
-        n_forms += len(piece["mz"])
-        if n_forms > MOST_FORMS:
-            raise InputError(f"the digest has more than the limit of {MOST_FORMS:,} peptide forms")
-    if not n_forms:
-        raise InputError("the database has no peptide within the mass range")
-    columns = {name: np.concatenate([p.pop(name) for p in pieces]) for name in list(pieces[0])}
-    # Positive floats sort as their bits do, and sorting integers is far quicker than argsort.
-    keys = columns["mz"].view(np.uint32).astype(np.int64) << 32 | np.arange(n_forms)
-    keys.sort()
-    keys &= 0xFFFFFFFF
-    for name in ("mz", "protein", "odds", "share", "log_intensity"):
-        columns[name] = columns[name][keys]
-    columns["envelope"] = columns["envelope"].sum(axis=0)
-    return PeptideIndex(proteins, **columns)

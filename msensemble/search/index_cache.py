@@ -14,17 +14,16 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from ..errors import InputError
-from ..intensity.model import PeptideModel
-from ..intensity.model_file import pack
-from ..intensity.predictor import default_model
 from ..io.files import naming
 from ..io.replacement import replace_folder
 from ..peptides.digestion import Digestion
 from ..peptides.fasta import read_fasta
 from ..progress import Progress, silent
-from .index import PeptideIndex, build_index
+from .forms import FormModel
+from .index import PeptideIndex
+from .indexing import build_index
 
-INDEX_FORMAT = 2
+INDEX_FORMAT = 3
 MOST_CACHED_BYTES = 8 << 30
 
 
@@ -35,7 +34,7 @@ def cache_folder() -> Path:
 def load_index(
     fasta: Sequence[Path],
     digestion: Digestion,
-    model: PeptideModel | None,
+    model: FormModel | None,
     n_jobs: int | None = None,
     progress: Progress = silent,
 ) -> PeptideIndex:
@@ -53,15 +52,13 @@ def load_index(
     return index or build_index(read_fasta(fasta), digestion, model, n_jobs, progress)
 
 
-def _key(fasta: Sequence[Path], digestion: Digestion, model: PeptideModel | None) -> str:
+def _key(fasta: Sequence[Path], digestion: Digestion, model: FormModel | None) -> str:
     key = hashlib.sha256(repr((INDEX_FORMAT, version("msensemble"), digestion)).encode())
     for path in fasta:
         with naming(path), path.open("rb") as stream:
             key.update(hashlib.file_digest(stream, "sha256").digest())
     if model is not None:
-        key.update(pack(model.to_parts()))
-        if "detectability" not in model.heads:
-            key.update(pack(default_model().to_parts()))
+        key.update(model.checksum.encode())
     return key.hexdigest()[:32]
 
 

@@ -11,12 +11,15 @@ from typing import Any, Self, get_args, get_origin
 
 import tomli_w
 
-from ..calibration.known_masses import calibrant_masses
+from ..calibration.known_masses import calibrant_masses, known_masses
+from ..calibration.mass_error import SCALES_PER_TOLERANCE
+from ..calibration.plate import PriorKnowledge
 from ..errors import InputError, unknown_name
 from ..io.files import naming, read_text
 from ..peptides.digestion import Digestion
 
 RUN_FORMAT = 1
+STORED_MODEL = "details/model.msmodel"  # where a result folder keeps a model that has no other file
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,15 @@ class Settings:
     @cached_property
     def digestion(self) -> Digestion:
         return Digestion(**{field.name: getattr(self, field.name) for field in fields(Digestion)})
+
+    @property
+    def prior_knowledge(self) -> PriorKnowledge:
+        return PriorKnowledge(
+            known=known_masses(self.calibrants, self.contaminants, self.average_masses),
+            average_masses=self.average_masses,
+            stated_noise=self.tolerance / SCALES_PER_TOLERANCE,
+            seeks_background=self.plate_background,
+        )
 
     @classmethod
     def from_options(cls, options: dict[str, Any]) -> Self:

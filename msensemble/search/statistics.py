@@ -15,6 +15,7 @@ from ..calibration.chance import CLUSTER_SPACING
 # No common modification, adduct, neutral loss or isotope error is one of these, either way.
 _STEPS = [5, 6, 7, 8, 9, 10, 11, 13, 19, 20, 21, 23, 24, 25, 27, 29]
 DECOY_SHIFTS = CLUSTER_SPACING * np.outer(_STEPS, [1, -1]).ravel()
+# The tail is fitted to so many of the best scores; set on shuffled databases (error_rates.py).
 TAIL_SCORES_PER_DECOY, FEWEST_TAIL_SCORES = 1.25, 12
 # The log of a likelihood ratio or p-value falls off with a scale near 1. So many scores' worth
 # of that belief steady the fit.
@@ -62,6 +63,19 @@ def q_values(expect: Floats) -> Floats:
     q = np.empty(len(p))
     q[order] = np.minimum.accumulate((n_null * p[order] / np.arange(1, len(p) + 1))[::-1])[::-1]
     return np.where(p > MOST_CARRIED_P, np.maximum(q, p), q)
+
+
+def component_q_values(expect: Floats) -> Floats:
+    """From expect values of shape (spots, components), with NaN where none was sought.
+
+    Each component is a batch of its own. A later one was sought in what the earlier ones left, so
+    it is no surer than they are.
+    """
+    q = np.full(expect.shape, np.nan)
+    for own, column in zip(q.T, expect.T, strict=True):
+        is_sought = ~np.isnan(column)
+        own[is_sought] = q_values(column[is_sought])
+    return np.maximum.accumulate(q, axis=1)
 
 
 def most_acceptable_expect(fdr: float) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import unknown_name
 from ..io.files import PathLike, as_paths
-from ..plugin.guards import Breach, PluginError
+from ..plugin.faults import Breach, PluginError
 from ..plugin.registry import parse_choice, plugin_registry, use_plugins
 from .trials import TRIALS, Trial
 

@@ -17,8 +17,10 @@ from ..peptides.digestion import Digestion
 from ..peptides.fasta import read_fasta
 from ..peptides.notation import parse_peptides
 from ..pipeline import identify
-from ..plugin.guards import Breach, PluginError
+from ..plugin.faults import Breach, PluginError
 from ..plugin.registry import parse_choice, plugin_registry, resolve
+from ..results.folder import write_folder
+from ..results.pooling import combine_folders
 from ..spectra.spectrum import PeakList, Spectrum
 from ..threads import thread_map
 
@@ -94,7 +96,12 @@ def try_learner(trial: Trial) -> None:
 
 def try_in_ensemble(parameter: str, trial: Trial) -> None:
     X, y = _regression()
-    settings: dict[str, Any] = {parameter: trial.choice, "n_epochs": 3, "random_state": 0}
+    settings: dict[str, Any] = {
+        parameter: trial.choice,
+        "solver": "online",
+        "n_epochs": 3,
+        "random_state": 0,
+    }
     first, second = (
         LerrancoRegressor(20, n_jobs=n_jobs, **settings).fit(X, y).predict(X) for n_jobs in (1, 2)
     )
@@ -103,19 +110,38 @@ def try_in_ensemble(parameter: str, trial: Trial) -> None:
     _require_alike(first, second, "gives another ensemble from the same seed")
 
 
-def try_scorer(trial: Trial) -> None:
+def _simulated_search(trial: Trial) -> tuple[list[PeakList], Path]:
+    """Two spots of protein P0, one of them with no intensities, and one of nothing."""
     fasta = trial.scratch / "proteins.fasta"
     fasta.write_text("".join(f">P{n}\n{text}\n" for n, text in enumerate(_sequences(50, 400))))
     digest = Digestion(missed_cleavages=0, variable=()).digest(read_fasta([fasta]), slice(1))
     mz = np.unique(digest.mz)
     heights = np.random.default_rng(0).lognormal(size=len(mz))
-    spots = [PeakList(mz, heights), PeakList(mz), PeakList(mz[:6] + 0.5)]
+    return [PeakList(mz, heights), PeakList(mz), PeakList(mz[:6] + 0.5)], fasta
+
+
+def try_scorer(trial: Trial) -> None:
+    spots, fasta = _simulated_search(trial)
     first, second = (identify(spots, fasta, scorer=trial.choice, threads=n) for n in (1, 2))
     scores = first.proteins.score.to_numpy(), second.proteins.score.to_numpy()
     _require_alike(*scores, "gives other scores when it is called again, or in threads")
     best = first.proteins.query("component == 1 and rank == 1")
     if best.protein.tolist()[:2] != ["P0", "P0"]:
         raise Breach("does not rank a protein first on its own masses; higher must be better")
+
+
+def try_analysis(trial: Trial) -> None:
+    spots, fasta = _simulated_search(trial)
+    name = parse_choice(trial.choice)[0].lower()
+    registry = plugin_registry()  # the trial's own
+    registry.offers = [o for o in registry.offers if o.kind != "analysis" or o.name.lower() == name]
+    first, again = identify(spots, fasta), identify(spots, fasta)
+    if not all(table.equals(again.tables[name]) for name, table in first.tables.items()):
+        raise Breach("gives other tables for the same search")
+    results = {"spots": first, "nothing": identify(PeakList(spots[0].mz[:1]), fasta)}
+    for batch, result in results.items():
+        write_folder(result, trial.scratch / batch, {})
+    combine_folders([trial.scratch / batch for batch in results])
 
 
 def try_reader(trial: Trial) -> None:
@@ -174,4 +200,5 @@ TRIALS: dict[str, Callable[[Trial], None]] = {
     "scorer": try_scorer,
     "spectrum reader": try_reader,
     "peak picker": try_picker,
+    "analysis": try_analysis,
 }

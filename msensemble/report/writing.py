@@ -1,0 +1,42 @@
+"""Writes a result's folder, with the page and the exchange formats in it."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from ..io.files import PathLike
+from ..results.folder import IDXML, MZTAB, PAGE, write_folder
+from ..results.identification import Identification
+from .mztab import write_mztab
+from .page import write_page
+
+
+def write_results(result: Identification, folder: PathLike, *, idxml: bool = False) -> None:
+    """Writes the tables, report.html, results.mzTab and run.toml.
+
+    An earlier result in the folder is replaced whole or not at all. Other files are left alone.
+
+    Args:
+        result: From `identify`, `combine` or `read_results`.
+        folder: It is made if need be.
+        idxml: Whether to write results.idXML too. An earlier one is always renewed.
+
+    Raises:
+        InputError: If a file cannot be written, or one that is no earlier result's is in the way.
+
+    Example:
+        >>> from msensemble import identify, read_results, write_results
+        >>> result = identify("workflows/example/plate.mzML.gz", "workflows/example/proteins.fasta")
+        >>> write_results(result, "example-results")
+        >>> len(read_results("example-results").spectra)
+        6
+    """
+    reports: dict[str, Callable[[Path], object]] = {
+        PAGE: partial(write_page, result),
+        MZTAB: partial(write_mztab, result),
+    }
+    if idxml or Path(folder, IDXML).exists():
+        from .idxml import write_idxml
+
+        reports[IDXML] = partial(write_idxml, result)
+    write_folder(result, Path(folder), reports)

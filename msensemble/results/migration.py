@@ -1,0 +1,61 @@
+"""Brings a result folder of format 1 up to date."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from ..errors import InputError
+from ..io.files import as_paths
+from ..peptides.fasta import read_fasta
+from ..peptides.notation import parse_forms
+from ..search.indexing import database_checksum
+from .identification import Identification
+from .tables import modification_table
+
+_FILES = {
+    "proteins": "proteins.tsv",
+    "peptides": "peptides.tsv",
+    "spectra": "spectra.tsv",
+    "peaks": "details/peaks.tsv",
+    "sequences": "details/sequences.tsv",
+}
+_COLUMNS = {
+    "str": "spectrum protein description group sequence modifications status masses calibration "
+    "message file mass_type",
+    "int64": "component rank matched_peptides start end missed_cleavages peaks background_peaks "
+    "searched_peaks calibrants",
+    "bool": "identified matched hidden background",
+    "float64": "score expect q_value coverage intensity_explained mass pI mz observed_mz error_ppm "
+    "intensity predicted_log_intensity detectability offset_ppm slope_ppm_per_kda tolerance_ppm "
+    "next_expect calibrated_mz",
+}
+_TYPES = {name: kind for kind, names in _COLUMNS.items() for name in names.split()}
+
+# Such a folder has no list of its contents. This is what one would say.
+FORMAT_1_CONTENTS: dict[str, Any] = {
+    "format": 1,
+    "files": _FILES,
+    "columns": dict.fromkeys(_FILES, _TYPES),
+    "checksums": {},
+    "has_model": False,
+    "skipped": {},
+}
+
+
+def from_format_1(result: Identification) -> Identification:
+    """It named a match's peak only by its m/z, and its modifications only in words."""
+    peaks = result.peaks.copy()
+    peaks.insert(1, "peak", peaks.groupby("spectrum").cumcount())
+    rows = peaks.rename(columns={"mz": "observed_mz"}).drop_duplicates(["spectrum", "observed_mz"])
+    peptides = result.peptides.merge(rows[["spectrum", "observed_mz", "peak"]], "left")
+    peptides = peptides.astype({"peak": "Int64"})
+    matched = peptides[peptides.matched]
+    counts = parse_forms(matched.sequence, matched.modifications).modifications
+    result = result.with_tables(
+        peaks=peaks, peptides=peptides, modifications=modification_table(matched, counts)
+    )
+    # It has no checksum. The files that it names, if they are still there, are the best guess.
+    with suppress(InputError):
+        checksum = database_checksum(read_fasta(as_paths(result.settings.fasta)))
+        result = replace(result, checksums={"fasta": checksum})
+    return result
