@@ -1,4 +1,7 @@
-"""The built-in peak picker. Peak width and noise are taken from the spectrum itself."""
+"""The built-in peak picker. Peak width and noise are taken from the spectrum itself.
+
+The thresholds are rules of thumb, not fitted values; benchmarks/picking.py measures the outcome.
+"""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -18,18 +21,39 @@ from msensemble.plugin import (
     nearest,
 )
 
-from .profiles import Profile, level_and_noise, looks_like_profile
+from .profile_noise import measure_background
+from .profile_sampling import looks_like_profile
+from .profiles import Profile
 
+ISOTOPE_SPACING = 1.003  # Da; carbon-13 less carbon-12
 FAINTEST_ISOTOPE = 2.5  # in standard deviations of the noise
-NOISE_MAXIMA_PER_DA = 2  # a list with more centroids was not cleared of noise
 NO_SIGNAL = 1e-100  # its square is still a number
-ISOTOPE_SPACING = 1.003
-NEAR_BORDER = 0.85  # of the m/z from which isotopes merge
+LONGEST_PEAK_LIST = 1000  # more values may be a profile, or centroids of noise
+
+# How far an isotope peak of a profile may lie from its place.
+TOLERANCE_PER_WIDTH = 0.5
+TOLERANCE_RANGE = (0.04, 0.25)  # Da
+
+# The border is the m/z from which the isotopes of a resolved spectrum merge.
+NEAR_BORDER = 0.85  # of the border; from here on, whole envelopes are sought too
+BORDER_MARGIN = 30  # Da below that, so that the first envelope is not cut
+FEWEST_POINTS_NEAR_BORDER = 1000
+SAME_ISOTOPE = 0.5  # Da, half their spacing
+SAME_ENVELOPE = 2.5  # Da, up to two isotopes
+
+# Lists of centroids, whose peak width is unknown.
+CENTROID_TOLERANCE_DA = 0.035
+CENTROID_TOLERANCE_RELATIVE = 20e-6  # on top of that
+TALL_PEAKS_RANGE = (2, 40)  # how many are checked for isotopes; within this, a third of the list
+SHARE_WITH_SUCCESSOR = 0.7  # between the half of deamidated pairs and the all of envelopes
+NOISE_MAXIMA_PER_DA = 2  # a list with more centroids was not cleared of noise
+CENTROID_NOISE_BLOCK = 200  # centroids
+CUT_OFF_REACH = 20  # centroids to either side, of which the lowest shows the cut-off
+CUT_OFF_SIGNAL_TO_NOISE = 8  # assumed, since the list does not say
 
 
 def spacing_tolerance(mz: Floats) -> Floats:
-    """For lists of centroids, whose peak width is unknown."""
-    return 0.035 + 20e-6 * mz
+    return CENTROID_TOLERANCE_DA + CENTROID_TOLERANCE_RELATIVE * mz
 
 
 def have_neighbour(mz: Floats, distance: float, tolerance: Floats) -> Any:
@@ -39,8 +63,13 @@ def have_neighbour(mz: Floats, distance: float, tolerance: Floats) -> Any:
 
 def holds_isotopes(mz: Floats, intensity: Floats) -> bool:
     """Nearly every tall peak then has a successor; among deamidated pairs only half do."""
-    tall = np.argsort(-intensity, kind="stable")[: np.clip(len(mz) // 3, 2, 40)]
-    return bool(have_neighbour(mz, ISOTOPE_SPACING, spacing_tolerance(mz))[tall].mean() > 0.7)
+    tall = np.argsort(-intensity, kind="stable")[: np.clip(len(mz) // 3, *TALL_PEAKS_RANGE)]
+    has_successor = have_neighbour(mz, ISOTOPE_SPACING, spacing_tolerance(mz))
+    return bool(has_successor[tall].mean() > SHARE_WITH_SUCCESSOR)
+
+
+def holds_noise(mz: Floats) -> bool:
+    return len(mz) > max(LONGEST_PEAK_LIST, NOISE_MAXIMA_PER_DA * (mz[-1] - mz[0]))
 
 
 def _joined(resolved: PeakList, merged: PeakList, border: float) -> PeakList:
@@ -51,9 +80,9 @@ def _joined(resolved: PeakList, merged: PeakList, border: float) -> PeakList:
     partner = nearest(estimate, resolved.mz)
     distance = np.abs(estimate[partner] - resolved.mz)
     # Beyond the border a fit often starts an isotope too high, so it counts only where it agrees.
-    is_kept = (resolved.mz < border) | (distance < 0.5)
+    is_kept = (resolved.mz < border) | (distance < SAME_ISOTOPE)
     is_new = estimate > NEAR_BORDER * border
-    is_new[partner[is_kept & (distance < 2.5)]] = False
+    is_new[partner[is_kept & (distance < SAME_ENVELOPE)]] = False
     mz = np.concatenate([resolved.mz[is_kept], estimate[is_new]])
     heights = np.concatenate([resolved.intensity[is_kept], merged.intensity[is_new]])
     return PeakList(mz, heights)[np.argsort(mz)]
@@ -82,15 +111,15 @@ class OpenMSPicker:
         is_linear = self.mode == "linear"
         is_profile = looks_like_profile(mz, spectrum.is_profile)
         if intensity is None:
-            if is_profile and len(mz) > 1000:
+            if is_profile and len(mz) > LONGEST_PEAK_LIST:
                 raise InputError("the m/z values are a profile's, but no column is named intensity")
-            return PeakList(np.unique(mz), None, is_linear)
+            return PeakList(np.unique(mz), None, average_masses=is_linear)
         if is_profile:
             return self._pick_profile(mz, intensity)
-        if not is_linear and len(mz) > max(1000, NOISE_MAXIMA_PER_DA * (mz[-1] - mz[0])):
+        if not is_linear and holds_noise(mz):
             return self._pick_noisy_centroids(mz, intensity)
         if is_linear or not holds_isotopes(mz, intensity):
-            return PeakList(mz, intensity, is_linear)
+            return PeakList(mz, intensity, average_masses=is_linear)
         return self._pick_centroids(mz[intensity > NO_SIGNAL], intensity[intensity > NO_SIGNAL])
 
     def _pick_profile(self, mz: Floats, intensity: Floats) -> PeakList:
@@ -101,41 +130,42 @@ class OpenMSPicker:
         if profile.is_linear:
             return self._whole_envelopes(profile)
         peaks = self._fitted_envelopes(profile)
-        border = profile.resolved_below
-        start = mz.searchsorted(NEAR_BORDER * border - 30)
-        if self.mode == "reflector" or len(mz) - start < 1000:
+        border = profile.widths.resolved_below
+        start = mz.searchsorted(NEAR_BORDER * border - BORDER_MARGIN)
+        if self.mode == "reflector" or len(mz) - start < FEWEST_POINTS_NEAR_BORDER:
             return peaks
-        heavy = self._whole_envelopes(Profile.from_points(mz[start:], intensity[start:], True))
-        return _joined(peaks, heavy, border)
+        heavy = Profile.from_points(mz[start:], intensity[start:], is_linear=True)
+        return _joined(peaks, self._whole_envelopes(heavy), border)
 
     def _whole_envelopes(self, profile: Profile) -> PeakList:
         tops = profile.tops(self.signal_to_noise)
         heights = profile.height[tops].astype(float) * profile.unit
-        return PeakList(profile.centres_of_mass(tops), heights, True)
+        return PeakList(profile.centres_of_mass(tops), heights, average_masses=True)
 
     def _fitted_envelopes(self, profile: Profile) -> PeakList:
         tops = profile.tops(FAINTEST_ISOTOPE)
         at = profile.mz[tops]
-        tolerance = np.clip(0.5 * profile.width_at(at), 0.04, 0.25)
+        tolerance = np.clip(TOLERANCE_PER_WIDTH * profile.widths.at(at), *TOLERANCE_RANGE)
         # Splines are slow, so lone tops are dropped first. An apex may lie a point from its top.
         slack = tolerance + (profile.mz[tops + 1] - at)
         is_linked = have_neighbour(at, ISOTOPE_SPACING, slack)
         is_linked |= have_neighbour(at, -ISOTOPE_SPACING, slack)
         tops, tolerance = tops[is_linked], tolerance[is_linked]
-        height, noise = (
-            x[tops].astype(float) * profile.unit for x in (profile.height, profile.noise)
-        )
+        height = profile.height[tops].astype(float) * profile.unit
+        noise = profile.noise[tops].astype(float) * profile.unit
         return self._envelopes(profile.centroids(tops), height, noise, tolerance)
 
     def _pick_noisy_centroids(self, mz: Floats, intensity: Floats) -> PeakList:
         """Converters list every maximum of the profile, and leave the baseline in."""
         unit = max(np.abs(intensity).max(), NO_SIGNAL)
-        level, noise = (unit * x.astype(float) for x in level_and_noise(intensity / unit, 0, 200))
+        background = measure_background(intensity / unit, one_ion=0, block=CENTROID_NOISE_BLOCK)
+        level, noise = unit * background.level.astype(float), unit * background.noise.astype(float)
         tall = np.flatnonzero(intensity - level > FAINTEST_ISOTOPE * noise)
         # Noise splits the top of a wide peak.
         is_split = np.diff(mz[tall]) < 2 * spacing_tolerance(mz[tall][1:])
-        lower = np.arange(len(is_split)) + (np.diff(intensity[tall]) < 0)
-        tall = np.delete(tall, lower[is_split])
+        left = np.flatnonzero(is_split)
+        is_right_lower = intensity[tall[left + 1]] < intensity[tall[left]]
+        tall = np.delete(tall, np.where(is_right_lower, left + 1, left))
         mz = mz[tall]
         return self._envelopes(mz, (intensity - level)[tall], noise[tall], spacing_tolerance(mz))
 
@@ -155,10 +185,14 @@ class OpenMSPicker:
         """Whoever made the list has cut off the noise, at about the lowest peak nearby."""
         if not len(mz):
             return PeakList(mz, intensity)
-        nearby = np.lib.stride_tricks.sliding_window_view(np.pad(intensity, 20, "edge"), 41)
-        limit = nearby.min(axis=1)
+        padded = np.pad(intensity, CUT_OFF_REACH, "edge")
+        limit = np.lib.stride_tricks.sliding_window_view(padded, 2 * CUT_OFF_REACH + 1).min(axis=1)
         return deisotope(
-            mz, intensity, noise=limit / 8, limit=limit, tolerance=spacing_tolerance(mz)
+            mz,
+            intensity,
+            noise=limit / CUT_OFF_SIGNAL_TO_NOISE,
+            limit=limit,
+            tolerance=spacing_tolerance(mz),
         )
 
 

@@ -24,7 +24,8 @@ from .training_set import N_FOLDS, TrainingSet
 METHODS = ("corrected", "top3", "ibaq")
 IBAQ_LENGTHS = (6, 30)  # Schwanhäusser et al. 2011
 FEWEST_TO_CORRECT = 100  # measured peptides; a model of fewer would add more noise than it removes
-FEWEST_FOR_SLOPE, LEAST_SPAN_FOR_SLOPE = 4, 10  # standards, and their range as a factor
+FEWEST_FOR_SLOPE = 4  # standards
+LEAST_SPAN_FOR_SLOPE = 10  # their range, as a factor
 STANDARD_HEADINGS = {
     "protein": ["protein", "accession", "proteinid", "id", "name"],
     "amount": ["amount", "knownamount", "fmol", "pmol", "concentration", "quantity"],
@@ -41,12 +42,43 @@ def quantify(
     enzyme: str = "Trypsin",
     n_jobs: int | None = -1,
 ) -> pd.DataFrame:
-    """One row for each protein in each run, with its top3, corrected and, given a FASTA, ibaq.
+    """Estimates how much of each protein there is, from the intensities of its peptides.
 
     `corrected` is the summed intensity of a protein's peptides over the sum predicted for them.
     The predictions come from `model` if it did not see the protein, and else from a model of the
     table's other proteins; with neither, `is_corrected` is False and all peptides count alike.
-    With `standards`, which no model here is trained on, `amount` is `method` on their scale.
+
+    Args:
+        table: Peptide intensities with their proteins: a file, a DataFrame, a result of `identify`
+            or its folder, or a list of these.
+        fasta: The protein sequences, which iBAQ needs.
+        standards: Known amounts by protein, or a file with the columns protein and amount. No
+            model that is fitted here is trained on these proteins.
+        method: The measure that the standards calibrate: "corrected", "top3" or "ibaq".
+        model: A predictor, its file, or the name of a shipped one.
+        enzyme: Decides which peptides iBAQ counts as observable.
+        n_jobs: The number of threads; -1 is one for each core.
+
+    Returns:
+        A row for each protein in each run, with the columns `spectrum`, `protein`, `peptides`
+        (their number), `top3`, `corrected` and `is_corrected`. A FASTA adds `ibaq`. Standards add
+        `known_amount` and `amount`, which is `method` on their scale.
+
+    Raises:
+        InputError: If an input cannot be read, or shares no protein with the table.
+
+    Example:
+        >>> import pandas as pd
+        >>> from msensemble import quantify
+        >>> table = pd.DataFrame(
+        ...     {
+        ...         "protein": ["albumin", "albumin", "lysozyme"],
+        ...         "sequence": ["LVNELTEFAK", "YLYEIAR", "FESNFNTQATNR"],
+        ...         "intensity": [300, 500, 100],
+        ...     }
+        ... )
+        >>> quantify(table, standards={"albumin": 20}, method="top3").amount.round(1).tolist()
+        [20.0, 5.0]
     """
     if (method := method.lower()) not in METHODS:
         raise unknown_name("method", method, METHODS)

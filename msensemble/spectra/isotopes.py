@@ -12,9 +12,10 @@ from .._core.envelopes import find_envelopes
 from ..arrays import Floats
 from .spectrum import PeakList
 
-_N_ISOTOPES = 14
-_MASS_STEP = 250.0
-_HEAVIEST = 12_000.0
+_N_ISOTOPES = 14  # as many as the kernel reads of each pattern
+_MASS_STEP = 250.0  # Da between tabulated patterns
+_LIGHTEST = 100  # Da, about one residue; stands in for a mass of 0
+_HEAVIEST = 12_000.0  # Da; the table ends here
 
 
 @cache
@@ -22,7 +23,7 @@ def _averagine_patterns() -> Floats:
     import pyopenms
 
     generator = pyopenms.CoarseIsotopePatternGenerator(_N_ISOTOPES)
-    masses = np.arange(0, _HEAVIEST + 1, _MASS_STEP).clip(100)
+    masses = np.arange(0, _HEAVIEST + 1, _MASS_STEP).clip(_LIGHTEST)
     patterns = np.zeros((len(masses), _N_ISOTOPES))
     for pattern, mass in zip(patterns, masses.tolist(), strict=True):
         peaks = generator.estimateFromPeptideWeight(mass).getContainer()
@@ -50,12 +51,19 @@ def deisotope(
         tolerance: How far in Da a peak may lie from one isotope above another.
         signal_to_noise: The least that a whole envelope must have.
         fewest_peaks: How many of an envelope's peaks must be there.
+
+    Returns:
+        One peak for each envelope, in rising m/z.
+
+    Raises:
+        ValueError: If a value is not finite, an m/z is negative or a noise is not above 0.
     """
     columns = np.array(np.broadcast_arrays(mz, height, noise, limit, tolerance), float)
     mz, height, noise, limit, tolerance = columns
     if not np.isfinite(columns).all() or (mz < 0).any() or (noise <= 0).any():
         raise ValueError("peaks must be finite, with m/z of at least 0 and noise above 0")
     found = find_envelopes(mz, height, noise, limit, tolerance, _averagine_patterns(), _MASS_STEP)
-    found = found[(found[:, 2] >= signal_to_noise) & (found[:, 3] >= fewest_peaks)]
-    order = np.argsort(found[:, 0])
-    return PeakList(found[order, 0], found[order, 1])
+    monoisotopic_mz, summed_height, envelope_signal_to_noise, n_peaks = found.T
+    is_kept = (envelope_signal_to_noise >= signal_to_noise) & (n_peaks >= fewest_peaks)
+    peaks = PeakList(monoisotopic_mz[is_kept], summed_height[is_kept])
+    return peaks[np.argsort(peaks.mz)]

@@ -39,13 +39,28 @@ def pick(
     replicates: str | None = None,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
-    """One peak for each peptide, in the columns spectrum, mz, intensity and mass_type.
+    """Reads spectra and picks one peak for each peptide, as `identify` does.
 
     Args:
         spectra: Files, folders, `Spectrum` objects, or pyopenms spectra or experiments.
         picker: A peak picker, or its name.
         replicates: A regular expression. Spectra whose names differ only there are merged.
         n_jobs: The number of threads; -1 is one for each core.
+
+    Returns:
+        A row for each peak, with the columns `spectrum` (its name), `mz`, `intensity` (NaN if the
+        input has none) and `mass_type` ("monoisotopic" or "average").
+
+    Raises:
+        InputError: For the first file or spectrum that cannot be read.
+
+    Example:
+        >>> from msensemble import pick
+        >>> peaks = pick("workflows/example/plate.mzML.gz")
+        >>> list(peaks.columns)
+        ['spectrum', 'mz', 'intensity', 'mass_type']
+        >>> peaks.spectrum.nunique()
+        6
     """
     batch = pick_batch(spectra, picker, n_jobs, replicates=replicates)
     if batch.failures:

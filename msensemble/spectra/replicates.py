@@ -12,9 +12,14 @@ from ..errors import InputError
 from .batch import Spot
 from .spectrum import PeakList
 
+# Rules of thumb, not fitted values.
 WIDEST_SHIFT = 400e-6  # between the calibrations of two spots
 TOLERANCE = 50e-6  # after alignment
 AVERAGE_MASS_FACTOR = 6  # by which both are wider in linear mode
+WIDEST_GAP = 0.6  # Da between peaks that are merged, so that a deamidated form stays apart
+VOTING_RATIO = 3  # a list so many times shorter than the longest hardly gave a signal
+FEWEST_PAIRS_FOR_SHIFT = 3
+FEWEST_PAIRS_FOR_SLOPE = 8
 
 
 def merge_replicates(spots: Iterable[Spot], pattern: str) -> Iterator[Spot]:
@@ -43,8 +48,7 @@ def merge_replicates(spots: Iterable[Spot], pattern: str) -> Iterator[Spot]:
 def merge(lists: Sequence[PeakList]) -> PeakList:
     """The peaks of at least half the lists, with mean m/z and intensity on the longest's scale."""
     reference = max(lists, key=len)
-    # A spot that hardly gave a signal has no vote.
-    lists = [peaks for peaks in lists if 3 * len(peaks) > len(reference)]
+    lists = [peaks for peaks in lists if VOTING_RATIO * len(peaks) > len(reference)]
     if len(lists) < 2:
         return reference
     if len({peaks.mass_type for peaks in lists}) > 1:
@@ -55,8 +59,10 @@ def merge(lists: Sequence[PeakList]) -> PeakList:
     source = np.repeat(np.arange(len(lists)), [len(peaks) for peaks in lists])
     order = np.argsort(mz)
     mz, height, source = mz[order], height[order], source[order]
-    cluster = np.cumsum(np.diff(mz, prepend=mz[0]) > np.minimum(factor * TOLERANCE * mz, 0.6))
-    votes = np.bincount(np.unique(cluster * len(lists) + source) // len(lists))
+    tolerance = np.minimum(factor * TOLERANCE * mz, WIDEST_GAP)
+    cluster = np.cumsum(np.diff(mz, prepend=mz[0]) > tolerance)
+    voted_for, _ = np.unique([cluster, source], axis=1)  # a list has one vote for a cluster
+    votes = np.bincount(voted_for)
     kept = 2 * votes >= len(lists)
     has_heights = all(peaks.intensity is not None for peaks in lists)
     return PeakList(
@@ -67,16 +73,19 @@ def merge(lists: Sequence[PeakList]) -> PeakList:
 
 
 def _aligned(peaks: PeakList, reference: PeakList, factor: int) -> tuple[Floats, Floats]:
+    """The m/z and heights of `peaks` on the scales of `reference`."""
     height = np.ones(len(peaks)) if peaks.intensity is None else peaks.intensity
     partner = nearest(reference.mz, peaks.mz)
     shift = reference.mz[partner] / np.maximum(peaks.mz, 1) - 1
     is_pair = np.abs(shift) < factor * WIDEST_SHIFT
-    if is_pair.sum() < 3:
+    if is_pair.sum() < FEWEST_PAIRS_FOR_SHIFT:
         return peaks.mz, height
     # A resistant line, since some pairs are chance: medians of the lighter and the heavier half.
     at, seen = peaks.mz[is_pair], shift[is_pair]
-    (x0, y0), (x1, y1) = (np.median(half, axis=0) for half in np.array_split(np.c_[at, seen], 2))
-    slope = (y1 - y0) / (x1 - x0) if len(at) >= 8 and x1 > x0 else 0
+    light_mz, heavy_mz = map(np.median, np.array_split(at, 2))
+    light_shift, heavy_shift = map(np.median, np.array_split(seen, 2))
+    has_slope = len(at) >= FEWEST_PAIRS_FOR_SLOPE and heavy_mz > light_mz
+    slope = (heavy_shift - light_shift) / (heavy_mz - light_mz) if has_slope else 0
     line = slope * peaks.mz + np.median(seen - slope * at)
     if reference.intensity is not None:
         is_pair &= (height > 0) & (reference.intensity[partner] > 0)

@@ -14,26 +14,48 @@ MassType = Literal["monoisotopic", "average"]
 
 
 class NotSpectraError(InputError):
-    """The file is sound, but of another kind. In a folder it is passed over."""
+    """The file is sound, but of another kind. In a folder it is passed over.
+
+    Args:
+        message: What the file lacks, without its name.
+    """
 
 
 @dataclass(frozen=True)
 class Spectrum:
-    """Readers give the arrays as the file has them; pickers get them `cleaned`.
+    """A mass spectrum or a list of masses, as it was read.
+
+    Readers give the arrays as the file has them; pickers get them `cleaned`.
 
     A reader may put off decoding by giving objects with `__array__`. That is then done on any
     thread, and only for survey scans.
+
+    Args:
+        mz: The m/z of each point, of shape (n_points,).
+        intensity: Of the same shape; None for a bare list of masses.
+        id: Tells the spectra of one file apart.
+        ms_level: 1 for a survey scan, 2 for MS/MS, 0 if it is no mass spectrum.
+        is_profile: False for centroids; None if the file does not say.
+        mass_type: "monoisotopic" or "average" if there is already one peak for each peptide.
+            Such a spectrum is not picked again.
     """
 
     mz: Floats
-    intensity: Floats | None = None  # None for a bare list of masses
-    id: str = ""  # tells the spectra of one file apart
-    ms_level: int = 1  # 0 if it is no mass spectrum
-    is_profile: bool | None = None  # None if the file does not say
-    mass_type: MassType | None = None  # given if there is already one peak for each peptide
+    intensity: Floats | None = None
+    id: str = ""
+    ms_level: int = 1
+    is_profile: bool | None = None
+    mass_type: MassType | None = None
 
     def cleaned(self) -> Self:
-        """In double precision and rising m/z. Refuses values that no instrument gives."""
+        """Decodes and checks the arrays.
+
+        Returns:
+            The spectrum in double precision and rising m/z.
+
+        Raises:
+            InputError: For values that no instrument gives, or too many points.
+        """
         mz = np.require(self.mz, float, ["C", "W", "E"])  # pyopenms takes no read-only array
         refuse_too_many_points(mz.size)
         if mz.ndim != 1:
@@ -55,11 +77,19 @@ class Spectrum:
 
 @dataclass(frozen=True)
 class PeakList:
-    """One singly charged peak for each peptide, in rising m/z."""
+    """One singly charged peak for each peptide, in rising m/z.
+
+    `len` counts the peaks, and indexing with an array of rows gives a shorter list.
+
+    Args:
+        mz: The m/z of each peak, of shape (n_peaks,).
+        intensity: Of the same shape; None if only masses are known.
+        average_masses: True if the isotopes were not resolved, as in linear mode.
+    """
 
     mz: Floats
     intensity: Floats | None = None
-    average_masses: bool = False  # True if the isotopes were not resolved, as in linear mode
+    average_masses: bool = False
 
     def __len__(self) -> int:
         return len(self.mz)
@@ -70,13 +100,30 @@ class PeakList:
 
     @property
     def mass_type(self) -> MassType:
+        """Either "monoisotopic" or "average"."""
         return "average" if self.average_masses else "monoisotopic"
 
 
 def as_mass_type(word: object) -> MassType | None:
+    """Reads the kind of masses that a file declares.
+
+    Args:
+        word: What the file says.
+
+    Returns:
+        "monoisotopic" or "average" if it is exactly that, and None for anything else.
+    """
     return "average" if word == "average" else "monoisotopic" if word == "monoisotopic" else None
 
 
 def refuse_too_many_points(n_points: int) -> None:
+    """Lets a reader refuse a spectrum before it takes the memory for it.
+
+    Args:
+        n_points: How many points the file declares.
+
+    Raises:
+        InputError: If they are more than the limit of 20 million.
+    """
     if n_points > MOST_POINTS:
         raise InputError(f"the spectrum has {n_points} points; the limit is {MOST_POINTS}")

@@ -1,0 +1,85 @@
+"""Tells a profile from a list of centroids by its m/z steps, and fills in left-out points.
+
+The thresholds are rules of thumb, not fitted values.
+"""
+
+import numpy as np
+
+from msensemble.plugin import Floats
+
+from .profile_blocks import as_blocks, block_centres, quantiles
+
+TINY_STEP = 1e-9  # Da; only guards a division
+
+FEWEST_PROFILE_POINTS = 30
+LONG_SPECTRUM = 2000  # points, from which steps are measured over a stride
+STRIDE = 100  # points; over so many, rounding the m/z does not upset the step
+STRIDE_CHANGE = 0.04  # the most that one stride differs from the next in a profile, as a share
+STEP_CHANGE = 0.25  # the same for single steps, which rounding upsets more
+EVEN_SHARE = 0.9  # of a profile's steps
+LADDER_STEP = 0.9  # Da; centroids an isotope or a monomer apart are evenly spaced too
+
+N_WINDOWS = 500  # in which the shortest step is sought
+WINDOW_STEPS = 16
+SAME_STEP = 1.03  # the ratio up to which two steps count as equal
+LONGEST_SAMPLING_STEP = 0.3  # Da
+# The share of windows in which that step must recur, by whether the file claims to be a profile.
+RECURRING_SHARE = {True: 0.3, None: 0.6, False: 0.95}
+
+GAP_RATIO = 2.5  # a step so much longer than the one before spans left-out points
+POINTS_PER_GAP = 2000  # with rarer gaps, a spectrum counts as complete
+STEP_BLOCK = 200  # steps
+USUAL_STEP_QUANTILE = 0.2  # low, since gaps only lengthen steps
+LONGEST_FILLED_GAP = 30  # points
+
+
+def looks_like_profile(mz: Floats, declared: bool | None) -> bool:
+    """A profile is sampled at steps that hardly change. What the file says only tips the scale."""
+    if len(mz) < FEWEST_PROFILE_POINTS:
+        return False
+    return _is_evenly_sampled(mz, declared) or _shortest_step_recurs(mz, declared)
+
+
+def _is_evenly_sampled(mz: Floats, declared: bool | None) -> bool:
+    is_long = len(mz) > LONG_SPECTRUM
+    steps = np.diff(mz[::STRIDE] if is_long else mz)
+    is_even = np.abs(np.diff(steps)) < (STRIDE_CHANGE if is_long else STEP_CHANGE) * steps[1:]
+    may_be_ladder = not declared and not is_long and steps.min() >= LADDER_STEP
+    return bool(is_even.mean() > EVEN_SHARE and not may_be_ladder)
+
+
+def _shortest_step_recurs(mz: Floats, declared: bool | None) -> bool:
+    """It does even where the points with no signal were left out."""
+    starts = np.arange(0, len(mz) - WINDOW_STEPS, len(mz) // N_WINDOWS + 1)
+    steps = np.diff(mz[starts[:, None] + np.arange(WINDOW_STEPS + 1)])
+    shortest, second_shortest = quantiles(steps, 0, 1 / WINDOW_STEPS)
+    recurs = (second_shortest < SAME_STEP * shortest) & (shortest < LONGEST_SAMPLING_STEP)
+    return bool(recurs.mean() > RECURRING_SHARE[declared])
+
+
+def restore_zeros(mz: Floats, intensity: Floats) -> tuple[Floats, Floats]:
+    """Many exports leave out the points with no signal, which brings distant peaks together."""
+    steps = np.diff(mz)
+    if not steps.all():  # rounded to fewer decimals than the sampling needs
+        values, first, repeats = np.unique(mz, return_index=True, return_counts=True)
+        mz = np.interp(np.arange(len(mz)), first + (repeats - 1) / 2, values)
+        steps = np.diff(mz)
+    n_gaps = np.count_nonzero(steps[1:] > GAP_RATIO * steps[:-1])
+    if n_gaps < max(len(mz) // POINTS_PER_GAP, 2):
+        return mz, intensity
+    blocks = as_blocks(steps, STEP_BLOCK)
+    usual_by_block = np.quantile(blocks, USUAL_STEP_QUANTILE, axis=1)
+    usual = np.interp(np.arange(len(steps)), block_centres(blocks), usual_by_block)
+    counts = np.rint(steps / np.maximum(usual, TINY_STEP)).clip(1, LONGEST_FILLED_GAP).astype(int)
+    places = np.concatenate([[0], np.cumsum(counts)])  # of the given points among all
+    filled = np.full(places[-1] + 1, min(intensity.min(), 0.0))
+    filled[places] = intensity
+    # A long gap is shortened in its middle, so that the flanks of peaks keep their spacing.
+    gap = np.repeat(np.arange(len(steps)), counts)
+    step = np.minimum(usual, steps / counts)[gap]
+    from_left = np.arange(len(gap)) - places[gap]
+    from_right = counts[gap] - from_left
+    axis = np.where(
+        from_left < from_right, mz[gap] + from_left * step, mz[gap + 1] - from_right * step
+    )
+    return np.append(axis, mz[-1]), filled
