@@ -39,7 +39,7 @@ def peptides_of(result: Identification) -> tuple[Columns, dict[str, pd.Series]]:
     peptides = Columns.from_frame(result.peptides).cells
     is_identified, is_matched = peptides.identified.astype(bool), peptides.matched.astype(bool)
     claims = peptides[is_identified & is_matched]
-    shares_peak = claims.duplicated(["spectrum", "observed_mz"], keep=False)
+    shares_peak = claims.duplicated(["spectrum", "peak"], keep=False)
     unwanted = {
         NOT_IDENTIFIED: ~is_identified,
         HIDDEN: peptides.hidden.astype(bool),
