@@ -1,7 +1,7 @@
 import pytest
 
 from msensemble import PluginError, plugin_registry, use_plugins
-from msensemble.plugin.registry import KINDS
+from msensemble.plugin.offers import KINDS
 from msensemble.testing import check_component, check_plugin
 
 # For each kind: a component that keeps its contract, and an edit that breaks it.
@@ -74,6 +74,13 @@ FAULTS = [
         ("+ 0", "+ 0.5"),
         "misses a tall monoisotopic peak",
     ),
+    (
+        "analysis",
+        "def tables(self, e):\n import pandas\n"
+        " return {'mine': pandas.DataFrame({'n': [len(e.spots[0].components[:1])]})}",
+        ("[:1]", "[0].hits"),
+        "IndexError at line 6",
+    ),
 ]
 
 
@@ -90,7 +97,7 @@ def test_there_is_a_fault_of_every_kind():
 def test_the_kit_passes_a_component_until_it_is_broken(tmp_path, kind, body, edit, words):
     def check(body):
         (tmp_path / "mine.py").write_text(
-            "import numpy as np\nfrom msensemble import *\nclass Mine(Stateless):\n "
+            "import numpy as np\nfrom msensemble.plugin import *\nclass Mine(Stateless):\n "
             + body.replace("\n", "\n ")
             + f"\n@hookimpl\ndef {KINDS[kind][0]}(): return {{'mine': Mine}}"
         )
