@@ -12,7 +12,7 @@ from sklearn.datasets import make_friedman1
 from timing import Row, seconds
 
 from msensemble import LerrancoRegressor, PeakIntensityPredictor
-from msensemble.learn.chains import Chain, Recipe, Rows
+from msensemble.learn.boosting import BaseLearner, BoostingRun, MapSize, Rows, Split
 from msensemble.learn.online import OnlineMaps
 from msensemble.peptides.digestion import Digestion
 from msensemble.peptides.fasta import read_fasta
@@ -25,7 +25,7 @@ N_ROWS, N_MEMBERS, N_NODES, N_DIMS, N_EPOCHS = 4096, 96, 10, 10, 10
 def kernels() -> Iterator[tuple[str, partial[object], float]]:
     """A name, the work, and its additions, multiplications and divisions."""
     X, y = make_friedman1(N_ROWS, 20, random_state=0)
-    settings = {"grid": (2, 5), "max_features": N_DIMS, "n_epochs": 2}
+    settings = {"grid": (2, 5), "max_features": N_DIMS, "n_epochs": 2, "solver": "online"}
     model = LerrancoRegressor(N_MEMBERS, **settings).fit(X, y)
     scaling, members = model.ensemble_.scaling, model.ensemble_.members
     random, target = np.random.default_rng(0), scaling.targets(y)
@@ -46,10 +46,11 @@ def kernels() -> Iterator[tuple[str, partial[object], float]]:
     yield "permutation relevance", relevance, (5 + 5 * 7) * weights
 
     rows = Rows(scaling.columns(X), target, rates[0], np.full(20, 1 / 20))
-    chain = Chain(rows, np.arange(N_ROWS), N_ROWS, Recipe(((10, 4),), 0.2, 16, 0, 1), 0.1, random)
+    learner = BaseLearner((MapSize(10, 4),), 0.2, 16, 0, 1)
+    run = BoostingRun(rows, Split.all_training(N_ROWS), learner, 0.1, random)
     # For each node: a distance in 4 dims, a gate, and 20 sums. Half the rows judge a candidate.
     operations = 256 * (16 / 2 + 1) * N_ROWS * 10 * (12 + 6 + 2 * 20)
-    yield "direct solver", partial(lambda: chain.grow_to(chain.length + 256)), operations
+    yield "direct solver", partial(lambda: run.grow_to(run.n_rounds + 256)), operations
 
     peptides = Digestion().digest(read_fasta(fasta("e_coli"))).peptides[:4096]
     extractor = PeakIntensityPredictor().model.extractor

@@ -51,10 +51,6 @@ class PeptideModel:
     domain: ApplicabilityDomain
     notes: dict[str, Any]  # the training's options, counts and cross-validated accuracy
 
-    @property
-    def experience(self) -> ApplicabilityDomain:
-        return self.domain
-
     def predict(
         self, peptides: Peptides, heads: Sequence[str], n_jobs: int | None = None
     ) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyopenms
@@ -14,19 +14,17 @@ from ..errors import InputError
 from ..peptides.chemistry import PROTON, find_modification, residue_masses
 from ..peptides.notation import PeptideError, parse_peptides
 from ..peptides.sequences import Peptides, letter_table
-
-if TYPE_CHECKING:
-    from .predictor import PeakIntensityPredictor
+from .model import PeptideModel
 
 
-def annotate(predictor: PeakIntensityPredictor, identifications: Any) -> int:
+def annotate(model: PeptideModel, n_jobs: int | None, identifications: Any) -> int:
     if isinstance(identifications, pyopenms.PeptideIdentification):
         identifications = [identifications]
     # pyopenms hands out copies, so each hit and each identification has to be put back.
     copies = list(identifications)
     hits = [identification.getHits() for identification in copies]
     texts = [[hit.getSequence().toString() for hit in own] for own in hits]
-    values = _meta_values(predictor, list({text for own in texts for text in own}))
+    values = _meta_values(model, n_jobs, list({text for own in texts for text in own}))
     for number, identification in enumerate(copies):
         for hit, text in zip(hits[number], texts[number], strict=True):
             for name, value in values.get(text, {}).items():
@@ -38,15 +36,14 @@ def annotate(predictor: PeakIntensityPredictor, identifications: Any) -> int:
 
 
 def _meta_values(
-    predictor: PeakIntensityPredictor, texts: list[str]
+    model: PeptideModel, n_jobs: int | None, texts: list[str]
 ) -> dict[str, dict[str, float]]:
     try:
         peptides = parse_peptides(texts)
     except PeptideError:
         texts = list(filter(_is_readable, texts))
         peptides = parse_peptides(texts)
-    model = predictor.model
-    outputs = model.predict(peptides, list(model.heads), predictor.n_jobs)
+    outputs = model.predict(peptides, list(model.heads), n_jobs)
     by_head = dict(zip(model.heads, outputs, strict=True))
     columns = {"predicted_log_intensity": by_head["intensity"]}
     if "detectability" in by_head:
@@ -66,7 +63,7 @@ def _is_readable(text: str) -> bool:
 
 
 def theoretical_spectrum(
-    predictor: PeakIntensityPredictor, peptides: Iterable[Any], charge: int
+    model: PeptideModel, n_jobs: int | None, peptides: Iterable[Any], charge: int
 ) -> Any:
     if not isinstance(charge, Integral) or charge < 1:
         raise InputError(f"the charge must be a whole number of at least 1, not {charge}")
@@ -80,7 +77,8 @@ def theoretical_spectrum(
     for peptide in (given[row] for row in order):
         names.push_back(peptide if isinstance(peptide, str) else peptide.toString())
     spectrum = pyopenms.MSSpectrum()
-    spectrum.set_peaks((mz[order], np.exp(predictor.predict(parsed))[order]))
+    (log_intensity,) = model.predict(parsed, ["intensity"], n_jobs)
+    spectrum.set_peaks((mz[order], np.exp(log_intensity)[order]))
     spectrum.setStringDataArrays([names])
     spectrum.setMSLevel(1)
     spectrum.setType(pyopenms.SpectrumSettings.SpectrumType.CENTROID)

@@ -79,7 +79,7 @@ def _predictions(peptides: Peptides, predictor: PeakIntensityPredictor) -> dict[
     model = predictor.model
     values = model.predict(peptides, [*model.heads, UNFAMILIAR], predictor.n_jobs)
     by_head = dict(zip(model.heads, values, strict=False))
-    below, above = model.experience.error_range(0.9)
+    below, above = model.domain.error_range(0.9)
     columns: dict[str, object] = {
         "log_intensity": by_head["intensity"],
         "lower": by_head["intensity"] + below,

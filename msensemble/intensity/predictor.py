@@ -226,7 +226,7 @@ class PeakIntensityPredictor:
         """
         from .openms import annotate
 
-        return annotate(self, identifications)
+        return annotate(self.model, self.n_jobs, identifications)
 
     def theoretical_spectrum(self, peptides: Iterable[Any], charge: int = 1) -> Any:
         """One monoisotopic peak for each peptide. An average peptide has a height of 1.
@@ -240,7 +240,7 @@ class PeakIntensityPredictor:
         """
         from .openms import theoretical_spectrum
 
-        return theoretical_spectrum(self, peptides, charge)
+        return theoretical_spectrum(self.model, self.n_jobs, peptides, charge)
 
 
 def as_model(choice: PathLike | PeakIntensityPredictor) -> PeptideModel:

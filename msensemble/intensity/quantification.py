@@ -155,7 +155,7 @@ def _predicted(
     predicted = np.full(len(data), np.nan)
     if model is not None:
         given = as_model(model)
-        is_new = ~given.experience.knows_group(data.peptides, data.group)
+        is_new = ~given.domain.knows_group(data.peptides, data.group)
         predicted[is_new] = given.predict(data.peptides[is_new], ["intensity"], n_jobs)[0]
     teaches = ~np.isin(data.group, data.group[form[is_standard]]) & data.is_measured
     is_enough = (

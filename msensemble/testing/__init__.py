@@ -34,7 +34,12 @@ def check_component(kind: str, choice: str, samples: PathLike | Iterable[PathLik
 
 
 def check_plugin(plugin: PathLike, samples: PathLike | Iterable[PathLike] = ()) -> None:
-    """Checks each component of a plugin file, or of an installed plugin by its module's name."""
+    """Checks each component of a plugin file, or of an installed plugin by its module's name.
+
+    Args:
+        plugin: A .py file, or an installed plugin's module name.
+        samples: Good files for its spectrum readers.
+    """
     files = [plugin] if Path(plugin).suffix.lower() == ".py" else []
     name, samples = Path(plugin).name, as_paths(samples)
     with use_plugins(*files):
