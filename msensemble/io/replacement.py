@@ -9,7 +9,10 @@ from pathlib import Path
 from uuid import uuid4
 
 from ..errors import InputError
+from ..threads import thread_map
 from .files import is_gzipped, named_error, naming
+
+FILES_FLUSHED_AT_ONCE = 8
 
 Writers = Mapping[str, Callable[[Path], object]]  # by file name; each writes to the path it gets
 
@@ -80,9 +83,8 @@ def _staged(targets: Sequence[Path], removed: Sequence[Path] = ()) -> Iterator[l
                 _make_folder(target.parent, undo)
             undo.callback(_remove, scratch)
         yield scratches
-        for target, scratch in zip(targets, scratches, strict=True):
-            with naming(target):
-                _finish(scratch, target)
+        # These wait for the disk, not for a core.
+        list(thread_map(_finish, zip(scratches, targets, strict=True), FILES_FLUSHED_AT_ONCE))
         for path, aside in reversed(set_aside.items()):
             with naming(path):
                 if path.is_file():
@@ -98,11 +100,13 @@ def _staged(targets: Sequence[Path], removed: Sequence[Path] = ()) -> Iterator[l
         _remove(aside)
 
 
-def _finish(scratch: Path, target: Path) -> None:
-    with scratch.open("r+b") as written:  # a full disk may show only now
-        os.fsync(written.fileno())
-    if target.is_file():
-        shutil.copymode(target, scratch)
+def _finish(paths: tuple[Path, Path]) -> None:
+    scratch, target = paths
+    with naming(target):
+        with scratch.open("r+b") as written:  # a full disk may show only now
+            os.fsync(written.fileno())
+        if target.is_file():
+            shutil.copymode(target, scratch)
 
 
 @contextmanager

@@ -39,15 +39,19 @@ def build_index(
     if not n_forms:
         raise InputError("the database has no peptide within the mass range")
 
-    arrays = {name: np.concatenate([p.pop(name) for p in pieces]) for name in list(pieces[0])}
+    def joined(name: str) -> tuple[str, NDArray[Any]]:
+        return name, np.concatenate([piece.pop(name) for piece in pieces])
+
+    def by_mass(name: str) -> tuple[str, NDArray[Any]]:
+        return name, arrays[name].take(row)
+
+    arrays = dict(thread_map(joined, list(pieces[0]), n_jobs))
     arrays["first_form"] = arrays["protein"].searchsorted(np.arange(len(proteins) + 1, dtype="i4"))
-    mz = arrays["form_mz"].astype(np.float32)
-    row = _in_rising_order(mz)
+    mz, row = _in_rising_order(arrays["form_mz"].astype(np.float32))
+    arrays.update(list(thread_map(by_mass, ["protein", "share"], n_jobs)))
     arrays |= {
         "row": row,
-        "mz": mz[row],
-        "protein": arrays["protein"][row],
-        "share": arrays["share"][row],
+        "mz": mz,
         "envelope": arrays["envelope"].sum(axis=0),
         "form_modification_names": np.array(digestion.variable, str),
         "checksum": np.array([database_checksum(proteins)]),
@@ -60,11 +64,17 @@ def database_checksum(proteins: Proteins) -> str:
     return hashlib.sha256(proteins.header_bytes.tobytes() + proteins.residues.tobytes()).hexdigest()
 
 
-def _in_rising_order(mz: Floats) -> Ints:
-    """Positive floats sort as their bits do, and sorting integers is far quicker than argsort."""
-    keys = mz.view(np.uint32).astype(np.int64) << 32 | np.arange(len(mz))
+def _in_rising_order(mz: Floats) -> tuple[Floats, Ints]:
+    """The masses sorted, and the row that each came from.
+
+    Positive floats sort as their bits do, and sorting integers is far quicker than argsort.
+    """
+    keys = np.left_shift(mz.view(np.uint32), 32, dtype=np.int64)
+    keys |= np.arange(len(mz), dtype=np.uint32)
     keys.sort()
-    return keys.astype(np.uint32)
+    row = keys.astype(np.uint32)
+    keys >>= 32
+    return keys.astype(np.uint32).view(np.float32), row
 
 
 def _index_part(
