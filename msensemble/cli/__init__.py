@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
+import gc
 import io
 import os
 import signal
@@ -19,6 +20,8 @@ from .plugins import plugins, with_plugin_options
 from .predict import predict
 from .quantify import quantify
 from .train import train
+
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(
     add_completion=False,
@@ -64,6 +67,8 @@ def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it could not write λ
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    # Importing pandas and pyopenms makes many lasting objects, and no garbage to look for.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     # Leaving by an exception lets half-written outputs be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

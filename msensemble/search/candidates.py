@@ -81,7 +81,7 @@ class Candidates:
     @property
     def odds(self) -> Floats:
         """For each match, the predicted odds that its form is seen."""
-        return self.index.forms.odds[self._rows].astype(float)
+        return self.index.odds[self.form].astype(float)
 
     @property
     def predicted(self) -> Floats:

@@ -72,7 +72,13 @@ class SpotSearch:
             decoy_scores = np.append(decoy_scores, more_scores[_is_distinct(more, more_scores)])
             expect = ChanceScores.fit(decoy_scores, len(DECOY_SHIFTS)).expect(scores)
 
-        index, (matches, likeliest_mz) = self.database.index, _likeliest_matches(candidates)
+        index, n_target_matches = (
+            self.database.index,
+            np.sum(shortlist.shift[candidates.candidate] == 0),
+        )
+        matches, likeliest_mz = _likeliest_matches(
+            candidates.with_matches(np.arange(n_target_matches))
+        )
         first_match = matches.candidate.searchsorted(np.arange(len(matches) + 1))
         hits: list[Hit] = []
         listed = set(found)

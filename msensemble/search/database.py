@@ -81,8 +81,7 @@ class Database:
         protein, place, peak, form, error = self._first_pass(mz, shifts, spread, chance, length)
 
         # Each candidate gets the abundance that suits it best, and then its own line.
-        odds = index.forms.odds[index.row[form]]
-        weight = cautious_odds(odds) / (n_peaks * chance[peak])
+        weight = cautious_odds(index.odds[form]) / (n_peaks * chance[peak])
         ratio = weight * matching.error_density(error, spread[peak])
         none_seen = index.odds_tally[protein] @ LOG_UNSEEN
         seen = [np.bincount(place, np.log1p(a * ratio), len(protein)) for a in ABUNDANCES]

@@ -32,6 +32,7 @@ class PeptideIndex:
     mz: Floats
     protein: Ints
     share: Floats  # the chance that a peak of its protein is this form
+    odds: Floats  # as in `forms`, where the search would wait on memory for it
     row: Ints  # in `forms`
     # One row for each ENVELOPE_STEP of m/z:
     envelope: Floats  # how many of all forms are expected to show there

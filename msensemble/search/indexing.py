@@ -47,8 +47,9 @@ def build_index(
 
     arrays = dict(thread_map(joined, list(pieces[0]), n_jobs))
     arrays["first_form"] = arrays["protein"].searchsorted(np.arange(len(proteins) + 1, dtype="i4"))
+    arrays["odds"] = arrays["form_odds"]
     mz, row = _in_rising_order(arrays["form_mz"].astype(np.float32))
-    arrays.update(list(thread_map(by_mass, ["protein", "share"], n_jobs)))
+    arrays.update(list(thread_map(by_mass, ["protein", "share", "odds"], n_jobs)))
     arrays |= {
         "row": row,
         "mz": mz,
