@@ -66,7 +66,9 @@ def test_snakemake_equals_one_process(example, tmp_path):
     pooled = combine(results)
     write_results(pooled, tmp_path / "expected")
     for name in TABLES:  # the last bit of pyopenms's residue masses varies between processes
-        spread, alone = (read_table(tmp_path / folder / name) for folder in ("out/all", "expected"))
+        spread, alone = (
+            read_table(tmp_path / folder / name, {}) for folder in ("out/all", "expected")
+        )
         pd.testing.assert_frame_equal(spread, alone, rtol=2e-5, atol=1e-6)
     apart = pd.concat(result.proteins for result in results.values())
     assert pooled.proteins.q_value.tolist() != apart.q_value.tolist()

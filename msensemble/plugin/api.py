@@ -37,6 +37,7 @@ from ..search.forms import Forms
 from ..spectra.isotopes import deisotope
 from ..spectra.peak_tables import read_peak_table
 from ..spectra.spectrum import (
+    Declared,
     NotSpectraError,
     PeakList,
     Spectrum,
@@ -56,6 +57,7 @@ __all__ = [
     "Candidates",
     "Codebooks",
     "Component",
+    "Declared",
     "Evidence",
     "FeatureExtractor",
     "Floats",

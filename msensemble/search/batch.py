@@ -41,7 +41,11 @@ def search_batch(
     for is_average, alike in by_kind.items():
         own = replace(settings, average_masses=is_average)
         index = load_index(as_paths(own.fasta), own.digestion, model, own.threads, progress)
-        usable = [spot for spot in alike if len(spot.peaks) >= FEWEST_PEAKS]
+        usable = [
+            replace(spot, digestion=own.digestion)
+            for spot in alike
+            if len(spot.peaks) >= FEWEST_PEAKS
+        ]
         if usable:
             searched = _search(usable, Database(index, own), own, scorer, progress)
             spots |= {spot.name: spot for spot in searched}
@@ -59,7 +63,10 @@ def _within_range(spot: Spot, settings: Settings) -> SpotEvidence:
         peaks, rows = NO_PEAKS, rows[:0]
     is_average = settings.average_masses or peaks.average_masses
     kept = replace(peaks[rows], average_masses=is_average)
-    return SpotEvidence(spot.name, kept, np.zeros(len(rows), bool), len(peaks), spot.path, failure)
+    unmasked = np.zeros(len(rows), bool)
+    return SpotEvidence(
+        spot.name, kept, unmasked, settings.digestion, len(peaks), spot.path, failure
+    )
 
 
 def _search(

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..calibration.mass_error import Calibration
+from ..peptides.digestion import Digestion
 from ..peptides.fasta import Proteins
 from ..peptides.sequences import Peptides
 from ..spectra.spectrum import PeakList
@@ -99,6 +100,7 @@ class SpotEvidence:
         name: As in the column `spectrum` of every table.
         peaks: Those within the mass range, as measured.
         is_background: For each peak, whether it was masked.
+        digestion: The enzyme, modifications and kind of masses that it was searched with.
         n_picked: The number of peaks before the mass range was applied.
         file: Where it was read from, if not from memory.
         failure: Why it could not be read or picked; empty if it could.
@@ -110,6 +112,7 @@ class SpotEvidence:
     name: str
     peaks: PeakList
     is_background: Bools
+    digestion: Digestion
     n_picked: int = 0
     file: Path | None = None
     failure: str = ""

@@ -11,6 +11,7 @@ from ..errors import InputError
 MOST_POINTS = 20_000_000
 
 MassType = Literal["monoisotopic", "average"]
+Ion = Literal["MH+", "M", "M-H-"]  # as Mascot names them; "M" is the neutral mass
 
 
 class NotSpectraError(InputError):
@@ -19,6 +20,24 @@ class NotSpectraError(InputError):
     Args:
         message: What the file lacks, without its name.
     """
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a file, or the shape of a profile, says of its masses. None where it says nothing.
+
+    Args:
+        ion: "MH+", "M" for neutral masses, or "M-H-".
+        mass_type: "monoisotopic" or "average".
+        resolution: The typical m/z over the width of a peak.
+    """
+
+    ion: Ion | None = None
+    mass_type: MassType | None = None
+    resolution: float | None = None
+
+
+NOTHING_DECLARED = Declared()
 
 
 @dataclass(frozen=True)
@@ -38,6 +57,7 @@ class Spectrum:
         is_profile: False for centroids; None if the file does not say.
         mass_type: "monoisotopic" or "average" if there is already one peak for each peptide.
             Such a spectrum is not picked again.
+        declared: What else the file says of the masses. The search starts from it.
     """
 
     mz: Floats
@@ -46,6 +66,7 @@ class Spectrum:
     ms_level: int = 1
     is_profile: bool | None = None
     mass_type: MassType | None = None
+    declared: Declared = NOTHING_DECLARED
 
     def cleaned(self) -> Self:
         """Decodes and checks the arrays.
@@ -85,11 +106,13 @@ class PeakList:
         mz: The m/z of each peak, of shape (n_peaks,).
         intensity: Of the same shape; None if only masses are known.
         average_masses: True if the isotopes were not resolved, as in linear mode.
+        declared: What else is known of the masses. The search works out the rest.
     """
 
     mz: Floats
     intensity: Floats | None = None
     average_masses: bool = False
+    declared: Declared = NOTHING_DECLARED
 
     def __len__(self) -> int:
         return len(self.mz)
