@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from .calibration.known_masses import calibrant_masses
+from .calibration.calibrant_lists import calibrant_masses
 from .intensity.predictor import PeakIntensityPredictor, as_model, shipped_models
 from .intensity.search_model import SearchModel
 from .io.files import PathLike, as_paths

@@ -9,7 +9,7 @@ from plain_digest import plain_forms
 from simulate import TRYPSIN, random_proteins, spot_peaks, write_fasta
 
 from msensemble import InputError, PeakList, Spectrum, identify
-from msensemble.calibration.known_masses import calibrant_masses
+from msensemble.calibration.calibrant_lists import calibrant_masses
 
 PROTEINS = random_proteins(np.random.default_rng(0), 300)
 NAMES = list(PROTEINS)

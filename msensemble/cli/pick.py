@@ -26,7 +26,7 @@ def pick(
 ) -> None:
     """Pick the monoisotopic peaks of spectra."""
     from ..io.table_writer import write_table
-    from ..spectra.batch import peak_frame
+    from ..spectra.batch import declared_peak_frame
     from ..spectra.mzml_writer import as_mzml
     from ..spectra.picking import Picking
 
@@ -42,7 +42,7 @@ def pick(
             stream.write(as_mzml(spots()))
         else:
             for number, part in enumerate(_parts(spots())):
-                write_table(peak_frame(part), stream, header=number == 0)
+                write_table(declared_peak_frame(part), stream, header=number == 0)
     finish_batch(+picking.skipped, picking.failures)
 
 

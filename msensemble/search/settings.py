@@ -11,7 +11,8 @@ from typing import Any, Self, get_args, get_origin
 
 import tomli_w
 
-from ..calibration.known_masses import calibrant_masses, known_masses
+from ..calibration.calibrant_lists import calibrant_masses
+from ..calibration.known_masses import known_masses
 from ..calibration.mass_error import SCALES_PER_TOLERANCE
 from ..calibration.plate import PriorKnowledge
 from ..errors import InputError, unknown_name

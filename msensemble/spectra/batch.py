@@ -39,7 +39,7 @@ class Batch:
         return [spot.failure for spot in self.spots if spot.failure]
 
     def to_frame(self) -> pd.DataFrame:
-        return peak_frame(self.spots)
+        return declared_peak_frame(self.spots)
 
 
 def peak_frame(spots: Sequence[Spot]) -> pd.DataFrame:
@@ -54,4 +54,14 @@ def peak_frame(spots: Sequence[Spot]) -> pd.DataFrame:
             "intensity": np.concatenate(heights),
             "mass_type": pd.Index([peaks.mass_type for peaks in lists]).repeat(counts),
         }
+    )
+
+
+def declared_peak_frame(spots: Sequence[Spot]) -> pd.DataFrame:
+    """With all that a search needs to treat the table as it would the spectra."""
+    declared, counts = [spot.peaks.declared for spot in spots], [len(spot.peaks) for spot in spots]
+    return peak_frame(spots).assign(
+        declared_ion=np.repeat([each.ion or "" for each in declared], counts),
+        declared_mass_type=np.repeat([each.mass_type or "" for each in declared], counts),
+        resolution=np.repeat([each.resolution or np.nan for each in declared], counts),
     )

@@ -13,7 +13,7 @@ from ..io.files import is_gzipped, naming
 from ..plugin.registry import plugin_registry
 
 OTHER_FILES = "files that are not spectra"
-_RESULTS = ("proteins.tsv", "peptides.tsv", "spectra.tsv", "details")  # of an earlier search
+_RESULTS = ("proteins.tsv", "peptides.tsv", "spectra.tsv", "peaks.tsv", "details")  # of a search
 
 # sample/0_B1/1/1SRef/fid. A LIFT scan lies one folder deeper, and a peak list in pdata.
 _FLEX_PATH = re.compile(
@@ -74,7 +74,7 @@ def _walk(top: Path, skipped: Counter[str]) -> Iterator[Path]:
         if "fid" in names:
             subfolders.clear()
             names = ["fid"]
-        results = _RESULTS if "run.toml" in names else ()
+        results = _RESULTS if {"run.toml", "spectra.tsv"} <= set(names) else ()
         subfolders[:] = sorted(
             name for name in subfolders if name[0] != "." and name not in results
         )

@@ -1,6 +1,7 @@
 """Writes peak lists as centroided mzML."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 
 import numpy as np
 
@@ -20,6 +21,9 @@ def as_mzml(spots: Iterable[Spot]) -> str:
         spectrum.setNativeID(f"spectrum={number}")
         spectrum.setMetaValue("spectrum name", spot.name)
         spectrum.setMetaValue("mass type", peaks.mass_type)
+        for field, value in asdict(peaks.declared).items():
+            if value:
+                spectrum.setMetaValue(f"declared {field}", value)
         experiment.addSpectrum(spectrum)
     file = pyopenms.MzMLFile()
     options = file.getOptions()

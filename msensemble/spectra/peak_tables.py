@@ -5,10 +5,12 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import Floats
 from ..errors import InputError
 from ..io.table_reader import (
     MOST_TITLE_ROWS,
@@ -21,7 +23,7 @@ from ..io.table_reader import (
     is_number,
     split_cells,
 )
-from .spectrum import NotSpectraError, Spectrum, as_mass_type, refuse_too_many_points
+from .spectrum import Declared, NotSpectraError, Spectrum, as_mass_type, refuse_too_many_points
 
 HEADINGS = {
     "m/z": [
@@ -37,6 +39,10 @@ HEADINGS = {
     ],
     "spectrum": ["spectrum", "spot", "well", "sample"],
     "mass type": ["masstype"],
+    "declared ion": ["declaredion"],
+    "declared mass type": ["declaredmasstype"],
+    "resolution": ["resolution", "res", "resol", "resolvingpower"],
+    "peak width": ["fwhm"],
 }
 _FAULTY_NUMBER = re.compile(r"\d[.,]\d|^(#[\w/]+[!?]?|n/?an?|-?inf(inity)?|)$", re.IGNORECASE)
 
@@ -62,11 +68,13 @@ def read_peak_table(text: str) -> Iterator[Spectrum]:
         raise NotSpectraError("it holds no column of m/z values")
     if "spectrum" not in layout.positions:
         refuse_too_many_points(text.count("\n") - layout.n_lines_above)
-        if len(text) > len(start) and (spectrum := _read_quickly(text, layout)):
+        is_long_and_plain = len(text) > len(start) and len(layout.positions) == 2
+        if is_long_and_plain and (spectrum := _read_quickly(text, layout)):
             yield spectrum
             return
     table = _without_footer(layout.table(text))
     whole = _spectrum(table)
+    resolution = _resolutions(table, whole.mz)
     groups = defaultdict(list)
     for row, name in enumerate(table.columns.get("spectrum", ())):
         groups[name].append(row)
@@ -77,9 +85,22 @@ def read_peak_table(text: str) -> Iterator[Spectrum]:
                 line = table.line_numbers[rows[is_missing.argmax()]]
                 raise InputError(f"line {line}: the intensity is missing")
             intensity = None
-        types = table.columns.get("mass type")
-        mass_type = as_mass_type(types[rows[0]]) if types else None
-        yield Spectrum(whole.mz[rows], intensity, name, mass_type=mass_type)
+        first = {column: cells[rows[0]] for column, cells in table.columns.items() if rows}
+        declared = Declared.checked(
+            first.get("declared ion"), first.get("declared mass type"), resolution[rows]
+        )
+        mass_type = as_mass_type(first.get("mass type"))
+        yield Spectrum(whole.mz[rows], intensity, name, mass_type=mass_type, declared=declared)
+
+
+def _resolutions(table: Table, mz: Floats) -> Floats:
+    """NaN where the table gives none."""
+    with suppress(InputError), np.errstate(all="ignore"):
+        if "resolution" in table.columns:
+            return table.numbers("resolution", _decimal_marks(table)[0])
+        if "peak width" in table.columns:
+            return mz / table.numbers("peak width", _decimal_marks(table)[0])
+    return np.full(len(mz), np.nan)
 
 
 def _with_header(text: str) -> Layout | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,7 +50,8 @@ def pick(
 
     Returns:
         A row for each peak, with the columns `spectrum` (its name), `mz`, `intensity` (NaN if the
-        input has none) and `mass_type` ("monoisotopic" or "average").
+        input has none) and `mass_type` ("monoisotopic" or "average"). `declared_ion`,
+        `declared_mass_type` and `resolution` follow, and are empty where nothing is known.
 
     Raises:
         InputError: For the first file or spectrum that cannot be read.
@@ -57,7 +59,7 @@ def pick(
     Example:
         >>> from msensemble import pick
         >>> peaks = pick("workflows/example/plate.mzML.gz")
-        >>> list(peaks.columns)
+        >>> list(peaks.columns[:4])
         ['spectrum', 'mz', 'intensity', 'mass_type']
         >>> peaks.spectrum.nunique()
         6
@@ -166,4 +168,6 @@ class Picking:
         except InputError as error:
             where = f"{path}{name.removeprefix(file.name)}" if file else f"spectrum {name}"
             return Spot(name, failure=f"{where}: {error}", path=path)
-        return Spot(name, peaks, path=path)
+        declared = peaks.declared.over(spectrum.declared)
+        are_average = peaks.average_masses or declared.mass_type == "average"
+        return Spot(name, replace(peaks, average_masses=are_average, declared=declared), path=path)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from .finding import OTHER_FILES, SpectrumFile, readers_by_suffix
-from .spectrum import NotSpectraError, PeakList, Spectrum, as_mass_type
+from .spectrum import Declared, NotSpectraError, PeakList, Spectrum, as_mass_type
 
 NamedSpectra = Iterator[tuple[str, Spectrum]]
 
@@ -74,21 +74,35 @@ def _spectra_of(source: Any) -> Iterator[Spectrum]:
     if isinstance(source, Spectrum):
         yield source
     elif isinstance(source, PeakList):
-        yield Spectrum(source.mz, source.intensity, mass_type=source.mass_type)
+        yield Spectrum(
+            source.mz, source.intensity, mass_type=source.mass_type, declared=source.declared
+        )
     elif hasattr(source, "getSpectra"):  # a pyopenms MSExperiment
         yield from chain.from_iterable(map(_spectra_of, source))
     elif hasattr(source, "get_peaks") and hasattr(source, "getMSLevel"):
         is_profile = {"PROFILE": True, "CENTROID": False}.get(source.getType().name)
         mz, intensity = source.get_peaks()
-        yield Spectrum(mz, intensity, source.getNativeID(), source.getMSLevel() or 1, is_profile)
+        polarity = source.getInstrumentSettings().getPolarity().name
+        yield Spectrum(
+            mz,
+            intensity,
+            source.getNativeID(),
+            source.getMSLevel() or 1,
+            is_profile,
+            declared=Declared.checked({"POSITIVE": "MH+", "NEGATIVE": "M-H-"}.get(polarity)),
+        )
     elif "mz" in getattr(source, "columns", ()):  # a DataFrame, as `pick` gives it
         groups = source.groupby("spectrum", sort=False) if "spectrum" in source else [("", source)]
         for name, rows in groups:
             spectrum = Spectrum(rows.mz.to_numpy(float), id=str(name))
             if "intensity" in rows and rows.intensity.notna().any():
                 spectrum = replace(spectrum, intensity=rows.intensity.to_numpy(float))
-            mass_type = next(iter(rows.get("mass_type", ())), None)
-            yield replace(spectrum, mass_type=as_mass_type(mass_type))
+            mass_type, ion, declared_type = (
+                next(iter(rows.get(column, ())), None)
+                for column in ("mass_type", "declared_ion", "declared_mass_type")
+            )
+            declared = Declared.checked(ion, declared_type, rows.get("resolution", ()))
+            yield replace(spectrum, mass_type=as_mass_type(mass_type), declared=declared)
     else:
         raise InputError(
             f"a {type(source).__name__} is no path, Spectrum, PeakList, MSSpectrum, "

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Floats, nearest
 from ..errors import InputError
 from .batch import Spot
-from .spectrum import PeakList
+from .spectrum import Declared, PeakList
 
 # Rules of thumb, not fitted values.
 WIDEST_SHIFT = 400e-6  # between the calibrations of two spots
@@ -53,6 +53,7 @@ def merge(lists: Sequence[PeakList]) -> PeakList:
         return reference
     if len({peaks.mass_type for peaks in lists}) > 1:
         raise InputError("its replicates mix monoisotopic and average masses")
+    declared = _declared_by_all([peaks.declared for peaks in lists])
     factor = AVERAGE_MASS_FACTOR if reference.average_masses else 1
     aligned = [_aligned(peaks, reference, factor) for peaks in lists]
     mz, height = map(np.concatenate, zip(*aligned, strict=True))
@@ -69,7 +70,17 @@ def merge(lists: Sequence[PeakList]) -> PeakList:
         (np.bincount(cluster, mz) / np.bincount(cluster))[kept],
         (np.bincount(cluster, height) / votes)[kept] if has_heights else None,
         reference.average_masses,
+        declared,
     )
+
+
+def _declared_by_all(each: Sequence[Declared]) -> Declared:
+    ions = {declared.ion for declared in each if declared.ion}
+    if len(ions) > 1:
+        raise InputError(f"its replicates mix the ions {' and '.join(sorted(ions))}")
+    mass_type = next((declared.mass_type for declared in each if declared.mass_type), None)
+    resolutions = [declared.resolution for declared in each]
+    return Declared.checked(next(iter(ions), None), mass_type, resolutions)
 
 
 def _aligned(peaks: PeakList, reference: PeakList, factor: int) -> tuple[Floats, Floats]:

@@ -1,7 +1,7 @@
 """A spectrum as it was read, and the peak list picked from it."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
@@ -35,6 +35,41 @@ class Declared:
     ion: Ion | None = None
     mass_type: MassType | None = None
     resolution: float | None = None
+
+    def over(self, other: "Declared") -> "Declared":
+        """Joins two sources.
+
+        Args:
+            other: What counts where this one says nothing.
+
+        Returns:
+            All that the two say.
+        """
+        return Declared(
+            self.ion or other.ion,
+            self.mass_type or other.mass_type,
+            self.resolution or other.resolution,
+        )
+
+    @classmethod
+    def checked(cls, ion: Any = None, mass_type: Any = None, resolution: Any = ()) -> "Declared":
+        """Keeps of a file's values those that mean something.
+
+        Args:
+            ion: Counts if it is exactly "MH+", "M" or "M-H-".
+            mass_type: Counts if it is exactly "monoisotopic" or "average".
+            resolution: One number, or one for each peak. The median of those above 0 counts.
+
+        Returns:
+            The declaration, with None for all else.
+        """
+        values = np.asarray(resolution, float)
+        values = values[np.isfinite(values) & (values > 0)]
+        return cls(
+            ion if ion in get_args(Ion) else None,
+            as_mass_type(mass_type),
+            float(np.median(values)) if values.size else None,
+        )
 
 
 NOTHING_DECLARED = Declared()

@@ -11,10 +11,18 @@ from pathlib import Path
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 
-from msensemble.plugin import Floats, InputError, Spectrum, open_unpacked, refuse_too_many_points
+from msensemble.plugin import (
+    Declared,
+    Floats,
+    InputError,
+    Spectrum,
+    open_unpacked,
+    refuse_too_many_points,
+)
 
 QUADRATIC, CUBIC = "V3.0CTOFCalibrationConstants", "V1.0CTOF2CalibrationConstants"
 _CONSTANTS = re.compile(r"(V[\d.]+C\w*CalibrationConstants)([-+\d.eE\s]*)")
+ION_BY_POLARI = {"1": "MH+", "0": "M-H-"}
 ADVICE = "export the spectrum as mzML or mzXML, or give its pdata/1/peaklist.xml"
 
 
@@ -36,7 +44,18 @@ class BrukerFlexReader:
             raise InputError(f"it holds {len(raw) // 4} points, and its acqu declares {n_points}")
         intensity = np.frombuffer(raw, ">i4" if parameters.get("BYTORDA") == "1" else "<i4")
         mz = _axis(n_points, _constants(parameters), _high_precision(parameters))
-        yield Spectrum(mz, intensity[n_points - len(mz) :], is_profile=True)
+        declared = Declared.checked(ION_BY_POLARI.get(parameters.get("POLARI", "")))
+        yield Spectrum(mz, intensity[n_points - len(mz) :], is_profile=True, declared=declared)
+
+
+def ion_of_peak_list(path: Path) -> str | None:
+    """A pdata/1/peaklist.xml does not give the polarity, but the acqu two folders up does."""
+    if path.absolute().parent.parent.name != "pdata":
+        return None
+    try:
+        return ION_BY_POLARI.get(_read_parameters(path.absolute().parents[2]).get("POLARI", ""))
+    except InputError:  # the list was copied without it
+        return None
 
 
 def _read_parameters(folder: Path) -> dict[str, str]:

@@ -6,9 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from msensemble.plugin import InputError, Spectrum, open_unpacked, refuse_too_many_points
+from msensemble.plugin import Declared, InputError, Spectrum, open_unpacked, refuse_too_many_points
 
 LONGEST_LINE = 1 << 20
+IONS_BY_CHARGE = {
+    "mr": "M",
+    **dict.fromkeys(["1+", "+1", "1", "mh+"], "MH+"),
+    **dict.fromkeys(["1-", "-1", "m-h-"], "M-H-"),
+}
 
 
 class MGFReader:
@@ -45,9 +50,19 @@ class _Block:
             self.intensity += intensity
             refuse_too_many_points(len(self.mz))
 
-    def spectrum(self) -> Spectrum:
+    def declared(self) -> Declared:
+        charge, mass = (self.settings.get(key, "").lower() for key in ("CHARGE", "MASS"))
+        return Declared.checked(IONS_BY_CHARGE.get(charge), mass)
+
+    def spectrum(self, outside: "_Block") -> Spectrum:
         intensity = np.array(self.intensity) if self.intensity else None
-        return Spectrum(np.array(self.mz), intensity, self.settings.get("TITLE", ""), self.ms_level)
+        return Spectrum(
+            np.array(self.mz),
+            intensity,
+            self.settings.get("TITLE", ""),
+            self.ms_level,
+            declared=self.declared().over(outside.declared()),
+        )
 
 
 def read_mgf(lines: Iterable[str]) -> Iterator[Spectrum]:
@@ -58,11 +73,11 @@ def read_mgf(lines: Iterable[str]) -> Iterator[Spectrum]:
                 raise InputError(f"line {number}: the block before it has no END IONS")
             block = _Block()
         elif line.upper() == "END IONS" and block is not outside:
-            yield block.spectrum()
+            yield block.spectrum(outside)
             block = outside
         elif line and line[0] not in "#;!/":
             block.add(line, number)
     if block is not outside:
         raise InputError("it is truncated: the last block has no END IONS")
     if outside.mz:
-        yield outside.spectrum()
+        yield outside.spectrum(outside)

@@ -6,14 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from msensemble.plugin import Spectrum, as_mass_type
+from msensemble.plugin import Declared, Spectrum, as_mass_type
 
-from .xml_stream import Element, EncodedArray, count, elements, local_name
+from .xml_stream import Element, EncodedArray, count, elements, local_name, number
 
 # Accessions in the PSI-MS vocabulary
 MZ_ARRAY, INTENSITY_ARRAY = "MS:1000514", "MS:1000515"
 MS_LEVEL, MSN_SPECTRUM = "MS:1000511", "MS:1000580"
 PROFILE, CENTROID = "MS:1000128", "MS:1000127"
+POSITIVE_SCAN, NEGATIVE_SCAN = "MS:1000130", "MS:1000129"
 NUMBER_TYPES = {"MS:1000521": "<f4", "MS:1000523": "<f8", "MS:1000519": "<i4", "MS:1000522": "<i8"}
 NO_COMPRESSION = "MS:1000576"
 ZLIB = {"MS:1000574", "MS:1002746", "MS:1002747", "MS:1002748"}
@@ -74,6 +75,17 @@ def _spectrum(element: Element, groups: dict[str, Terms]) -> Spectrum:
         level,
         True if PROFILE in values else False if CENTROID in values else None,
         as_mass_type(values.get("mass type")),
+        _declared(values),
+    )
+
+
+def _declared(values: dict[str, str]) -> Declared:
+    """The polarity, or what `pick` wrote."""
+    ion = "M-H-" if NEGATIVE_SCAN in values else "MH+" if POSITIVE_SCAN in values else None
+    return Declared.checked(
+        values.get("declared ion", ion),
+        values.get("declared mass_type"),
+        number(values.get("declared resolution", "0"), "the resolution"),
     )
 
 

@@ -5,10 +5,27 @@ from pathlib import Path
 
 import numpy as np
 
-from msensemble.plugin import Floats, InputError, NotSpectraError, Spectrum, SpectrumReader
+from msensemble.plugin import (
+    Declared,
+    Floats,
+    InputError,
+    NotSpectraError,
+    Spectrum,
+    SpectrumReader,
+)
 
+from .bruker import ion_of_peak_list
 from .mzml import MzMLReader
 from .xml_stream import Element, EncodedArray, count, elements, local_name, number, root_name
+
+IONS_BY_POLARITY = {
+    **dict.fromkeys(["+", "1", "positive"], "MH+"),
+    **dict.fromkeys(["-", "-1", "negative"], "M-H-"),
+}
+
+
+def _declared(polarity: str | None) -> Declared:
+    return Declared.checked(IONS_BY_POLARITY.get((polarity or "").lower()))
 
 
 def _encoded(element: Element, length: int | None, n_interleaved: int = 1) -> EncodedArray:
@@ -54,6 +71,7 @@ class MzXMLReader:
             f"scan={scan.get('num')}",
             count(scan.get("msLevel", "1"), "msLevel"),
             {"1": False, "true": False}.get(scan.get("centroided")),
+            declared=_declared(scan.get("polarity")),
         )
 
 
@@ -75,12 +93,14 @@ class MzDataReader:
                 for part in spectrum.iter("{*}spectrumInstrument", "{*}acqSpecification")
                 for key, value in part.items()
             }
+            polarity = spectrum.find(".//{*}cvParam[@name='Polarity']")
             yield Spectrum(
                 mz,
                 intensity,
                 f"spectrum={spectrum.get('id')}",
                 count(settings.get("msLevel", "1"), "msLevel"),
                 {"continuous": True, "discrete": False}.get(settings.get("spectrumType", "")),
+                declared=_declared(None if polarity is None else polarity.get("value")),
             )
 
 
@@ -90,10 +110,11 @@ class MMassReader:
     suffixes = (".msd",)
 
     def read(self, path: Path) -> Iterator[Spectrum]:
-        level, arrays, peaks = 1, [], []
+        level, polarity, arrays, peaks = 1, None, [], []
         for element in elements(path, ("mSD",), ("spectrum", "peaklist")):
             if local_name(element) == "spectrum":
                 level = count(element.get("msLevel") or "1", "msLevel")
+                polarity = element.get("polarity")
                 found = [element.find("mzArray"), element.find("intArray")]
                 arrays = [_encoded(a, None).column() for a in found if a is not None and a.text]
             else:
@@ -101,7 +122,7 @@ class MMassReader:
         if len(arrays) == 1:
             raise InputError("the spectrum lacks one of its two arrays")
         mz, intensity = arrays or np.reshape(peaks, (-1, 2)).T
-        yield Spectrum(mz, intensity, ms_level=level)
+        yield Spectrum(mz, intensity, ms_level=level, declared=_declared(polarity))
 
     @staticmethod
     def _peak(peak: Element) -> tuple[float, float]:
@@ -120,7 +141,14 @@ class FlexPeakListReader:
             ]
             mz, intensity = np.reshape(peaks, (-1, 2)).T
             is_fragments = number(root.get("parentmass", "0"), "parentmass") > 0
-            yield Spectrum(mz, intensity, ms_level=2 if is_fragments else 1, is_profile=False)
+            resolutions = [number(r.text, "a peak's reso") for r in root.iterfind("pk/reso")]
+            yield Spectrum(
+                mz,
+                intensity,
+                ms_level=2 if is_fragments else 1,
+                is_profile=False,
+                declared=Declared.checked(ion_of_peak_list(path), resolution=resolutions),
+            )
 
 
 class XMLReader:
