@@ -4,7 +4,7 @@ import numpy as np
 
 cimport cython
 from libc.math cimport logf
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 
 cdef inline void add_row(float *total, const float *values, Py_ssize_t length) noexcept nogil:
@@ -25,6 +25,37 @@ def residue_sums(
         for peptide in range(starts.shape[0]):
             for position in range(starts[peptide], ends[peptide]):
                 add_row(&sums[peptide, 0], &table[residues[position], 0], table.shape[1])
+    return result
+
+
+cdef uint32_t CRC_POLYNOMIAL = 0xEDB88320U  # zlib's, with its bits reversed
+cdef uint32_t[256] CRC_OF_BYTE
+
+
+cdef void fill_crc_table() noexcept:
+    cdef uint32_t byte, crc
+    for byte in range(256):
+        crc = byte
+        for _ in range(8):
+            crc = (crc >> 1) ^ (CRC_POLYNOMIAL if crc & 1 else 0U)
+        CRC_OF_BYTE[byte] = crc
+
+
+fill_crc_table()
+
+
+def checksums(const uint8_t[::1] residues, const int64_t[::1] starts, const int64_t[::1] ends):
+    """For each peptide, what zlib.crc32 gives for its letters."""
+    result = np.empty(starts.shape[0], np.uint32)
+    cdef uint32_t[::1] out = result
+    cdef uint32_t crc
+    cdef Py_ssize_t peptide, position
+    with nogil:
+        for peptide in range(starts.shape[0]):
+            crc = 0xFFFFFFFFU
+            for position in range(starts[peptide], ends[peptide]):
+                crc = CRC_OF_BYTE[<uint8_t>crc ^ residues[position]] ^ (crc >> 8)
+            out[peptide] = ~crc
     return result
 
 

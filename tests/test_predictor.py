@@ -223,7 +223,7 @@ def npy(array):
 @pytest.mark.parametrize(
     ("member", "change", "cause"),
     [
-        ("model.json", lambda b: b.replace(b'"format": 1', b'"format": 2'), "upgrade msensemble"),
+        ("model.json", lambda b: b.replace(b'"format": ', b'"format": 9'), "upgrade msensemble"),
         ("model.json", lambda b: b.replace(b'"version": 1', b'"version": 7'), "version 7"),
         ("model.json", lambda b: b.replace(b'"lerranco"', b'"other"'), "no learner 'other'"),
         ("model.json", lambda b: b[:-40], "damaged"),

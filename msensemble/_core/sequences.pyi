@@ -1,6 +1,7 @@
 from ..arrays import Floats, Ints
 
 def residue_sums(residues: Ints, starts: Ints, ends: Ints, table: Floats) -> Floats: ...
+def checksums(residues: Ints, starts: Ints, ends: Ints) -> Ints: ...
 
 OPERATIONS: tuple[str, ...]
 

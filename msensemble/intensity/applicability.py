@@ -1,21 +1,23 @@
 """What a model remembers of its training data, to say how far it can be trusted."""
 
-import zlib
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from .._core import sequences as kernels
 from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
 from ..peptides.sequences import Peptides
 from ..state import State
 
 ERROR_QUANTILES = np.linspace(0, 1, 201)
+USUALLY_FIXED = "Carbamidomethyl (C)"  # and so left unwritten
 
 
 def checksums(peptides: Peptides) -> Ints:
-    return np.array([zlib.crc32(text.encode()) for text in peptides.sequences()], np.uint32)
+    """The CRC-32 of each sequence."""
+    return kernels.checksums(peptides.residues, peptides.starts, peptides.ends)
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class ApplicabilityDomain:
     lowest: Floats  # of each feature
     highest: Floats
     errors: Floats  # measured less predicted on held-out proteins, at ERROR_QUANTILES
-    sequences: Ints  # the checksums of the peptides trained on
+    sequences: Ints  # the checksums of the peptides trained on, ascending
     modifications: tuple[str, ...]
 
     def error_range(self, level: float) -> tuple[float, float]:
@@ -37,7 +39,7 @@ class ApplicabilityDomain:
     def is_unfamiliar(self, peptides: Peptides, features: Floats) -> Bools:
         flags = np.any((features < self.lowest) | (features > self.highest), axis=1)
         for name, counts in peptides.modifications.items():
-            if name not in (*self.modifications, "Carbamidomethyl (C)"):
+            if name not in (*self.modifications, USUALLY_FIXED):
                 flags |= counts > 0
         return flags
 

@@ -15,6 +15,7 @@ from ..plugin.registry import parse_choice, plugin_registry
 from ..state import State
 from ..threads import chunks, thread_map
 from .applicability import ApplicabilityDomain
+from .held_out import HeldOutShifts
 from .model_file import Parts
 
 # Features are never held for more peptides than this on one thread.
@@ -50,6 +51,7 @@ class PeptideModel:
     heads: Mapping[str, Head]
     domain: ApplicabilityDomain
     notes: dict[str, Any]  # the training's options, counts and cross-validated accuracy
+    held_out: HeldOutShifts
 
     def predict(
         self, peptides: Peptides, heads: Sequence[str], n_jobs: int | None = None
@@ -88,6 +90,7 @@ class PeptideModel:
         return {
             "model": ("", State(values=values)),
             DOMAIN_PART: ("", self.domain.to_state()),
+            "held_out": ("", self.held_out.to_state()),
             "features": (parse_choice(self.notes["features"])[0], self.extractor.get_state()),
             **{
                 f"learner{at}": (plugin, learner.get_state())
@@ -106,12 +109,17 @@ class PeptideModel:
             for name, head in own.values["heads"].items()
         }
         notes = own.values["notes"]
+        domain = ApplicabilityDomain.from_state(parts[DOMAIN_PART][1], len(extractor.names))
+        held_out = HeldOutShifts.unknown(domain.sequences)  # all that a file of format 1 can say
+        if "held_out" in parts:
+            held_out = HeldOutShifts.from_state(parts["held_out"][1], domain.sequences)
         model = cls(
             extractor,
             [Fitted(plugin, restore("learner", plugin, state)) for plugin, state in stored],
             heads,
-            ApplicabilityDomain.from_state(parts[DOMAIN_PART][1], len(extractor.names)),
+            domain,
             {**notes, "features": str(notes["features"]), "learner": str(notes["learner"])},
+            held_out,
         )
         # A trial run, so that parts that do not fit together are refused now.
         probe = parse_peptides(["PEPTIDER"])

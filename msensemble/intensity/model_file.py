@@ -14,7 +14,7 @@ from ..io.files import naming
 from ..io.replacement import replacing
 from ..state import State
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_UNPACKED_BYTES = 2 << 30
 
 # By its role in the model: the name of a component's plugin, and its state.

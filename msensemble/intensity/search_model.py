@@ -4,8 +4,11 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..arrays import Floats
+import numpy as np
+
+from ..arrays import Floats, Ints
 from ..peptides.sequences import Peptides
+from .held_out import SHIFTED_HEADS
 from .model import PeptideModel
 from .model_file import pack
 from .predictor import default_model
@@ -13,7 +16,11 @@ from .predictor import default_model
 
 @dataclass(frozen=True)
 class SearchModel:
-    """A `FormModel`. One that was given no unseen peptides borrows the shipped detectability."""
+    """A `FormModel` that cannot flatter the spectra that it was trained on.
+
+    Peptides that the model saw get its cross-validated predictions. The shipped model answers
+    where the file lacks those, and for detectability if the model was given no unseen peptides.
+    """
 
     model: PeptideModel
 
@@ -23,13 +30,32 @@ class SearchModel:
 
     @cached_property
     def checksum(self) -> str:
-        borrowed = b"" if "detectability" in self.model.heads else pack(default_model().to_parts())
+        lacks_shifts = isinstance(self.model, PeptideModel) and not self.model.held_out.is_complete
+        borrows = lacks_shifts or "detectability" not in self.model.heads
+        borrowed = pack(default_model().to_parts()) if borrows else b""
         return hashlib.sha256(self.file + borrowed).hexdigest()
 
     def predict(self, peptides: Peptides) -> tuple[Floats, Floats]:
-        if "detectability" in self.model.heads:
-            log_odds, log_intensity = self.model.predict(peptides, ["detectability", "intensity"])
+        heads = [head for head in SHIFTED_HEADS if head in self.model.heads]
+        values, unknown = _predict_held_out(self.model, peptides, heads)
+        if len(unknown):
+            values[:, unknown], _ = _predict_held_out(default_model(), peptides[unknown], heads)
+        if "detectability" in heads:
+            log_odds, log_intensity = values
         else:
-            (log_odds,) = default_model().predict(peptides, ["detectability"])
-            (log_intensity,) = self.model.predict(peptides, ["intensity"])
+            (log_odds,), _ = _predict_held_out(default_model(), peptides, ["detectability"])
+            (log_intensity,) = values
         return log_odds, log_intensity
+
+
+def _predict_held_out(
+    model: PeptideModel, peptides: Peptides, heads: list[str]
+) -> tuple[Floats, Ints]:
+    """A row of values for each head, and the peptides whose cross-validated values are unknown."""
+    values = model.predict(peptides, heads)
+    if not isinstance(model, PeptideModel):  # a benchmark's rule, which remembers no peptide
+        return values, np.arange(0)
+    rows, recall = model.held_out.recall(peptides)
+    for row, head in enumerate(heads):
+        values[row, rows] += recall.shifts[:, SHIFTED_HEADS.index(head)]
+    return values, rows[recall.is_unknown]

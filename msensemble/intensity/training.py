@@ -19,6 +19,7 @@ from ..plugin.registry import parse_choice, resolve
 from ..progress import Progress, silent
 from ..threads import thread_map
 from .applicability import ERROR_QUANTILES, ApplicabilityDomain, checksums
+from .held_out import HeldOutShifts, form_keys
 from .model import Fitted, Head, PeptideModel
 from .training_options import DEFAULT_FEATURES, DEFAULT_LEARNER, TrainingOptions
 from .training_set import TrainingSet
@@ -65,6 +66,7 @@ class Training:
         self.X = self.extractor.transform(data.peptides)
         self.is_unseen = data.seen_share == 0
         self.has_detector = options.unseen != "ignored" and self.is_unseen.sum() >= FEWEST_UNSEEN
+        self.is_used = data.is_measured | self.has_detector
         self.prior = (
             start.predict(data.peptides, ["intensity"])[0] if start else np.zeros(len(data))
         )
@@ -147,7 +149,27 @@ class Training:
             "unseen peptides": int(self.is_unseen.sum()),
         }
         notes |= {name: value for name, value in self.accuracy().items() if np.isfinite(value)}
-        return PeptideModel(self.extractor, learners, heads, self._domain(), notes)
+        domain = self._domain()
+        shifts = self._held_out_shifts(learners, heads, prior_weight, domain.sequences)
+        return PeptideModel(self.extractor, learners, heads, domain, notes, shifts)
+
+    def _held_out_shifts(
+        self, learners: list[Fitted], heads: dict[str, Head], prior_weight: float, sequences: Ints
+    ) -> HeldOutShifts:
+        """The cross-validated predictions, less those of the finished model."""
+        outputs = {at: fitted.learner.predict(self.X) for at, fitted in enumerate(learners)}
+        log_odds = np.zeros(len(self.data))
+        if self.has_detector:
+            slope, intercept = self._log_odds_line()
+            held_out_odds = slope * self._held_out_seen + intercept
+            log_odds = held_out_odds - heads["detectability"].combine(outputs)
+        log_intensity = self.held_out - heads["intensity"].combine(outputs)
+        shifts = np.column_stack([log_odds, log_intensity])[self.is_used]
+        own = HeldOutShifts.of_forms(sequences, form_keys(self.data.peptides[self.is_used]), shifts)
+        if self.start is None:
+            return own
+        # A new detector replaces the starting model's, and owes it nothing.
+        return own.plus(self.start.held_out, weights=(float(not self.has_detector), prior_weight))
 
     def _run(self, jobs: list[Callable[[], Any]], step: str) -> list[Any]:
         # How BLAS rounds depends on its number of threads, and a model must not.
@@ -215,7 +237,7 @@ class Training:
         return float(line.coef_[0, 0]), float(line.intercept_[0])
 
     def _domain(self) -> ApplicabilityDomain:
-        data, is_used = self.data, self.data.is_measured | self.has_detector
+        data, is_used = self.data, self.is_used
         judged = self.is_judged if self.is_judged.sum() >= FEWEST_PEPTIDES else data.is_measured
         errors = (data.log_intensity - self.held_out)[judged]
         peptides, X = data.peptides[is_used], self.X[is_used].astype(float)
