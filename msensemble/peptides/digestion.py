@@ -1,31 +1,26 @@
 """Cuts proteins into peptides and lists their modified forms."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count, pairwise
+from itertools import combinations, pairwise
 from math import comb
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, expand_counts
+from ..arrays import Floats, Ints, expand_counts
 from ..errors import InputError
-from .chemistry import (
-    PROTON,
-    UNSPECIFIC,
-    Modification,
-    cleavage_table,
-    enzyme_name,
-    find_modification,
-    modification_names,
-    residue_masses,
-)
+from .chemistry import PROTON, Modification, find_modification, modification_names, residue_masses
+from .cleavage import Cleavage
+from .enzymes import UNSPECIFIC, enzyme_name
 from .fasta import Proteins
 from .sequences import IS_KNOWN_RESIDUE, Peptides, letter_table
+from .sites import carried_modifications, have_room
+from .sites import count_sites as count_sites
 
 MOST_FORMS_OF_A_PEPTIDE = 5000
 RESIDUES_PER_PART = 200_000
+PROTEINS_PER_ESTIMATE = 100
 
 
 @dataclass(frozen=True)
@@ -44,7 +39,10 @@ class Digest:
 
 @dataclass(frozen=True)
 class Digestion:
-    """The rules of a digest. Names are checked, and stored as pyopenms spells them."""
+    """The rules of a digest. Names are checked, and stored in one spelling.
+
+    `enzyme` also takes a sequence of names, and stores them as one: "Trypsin + Glu-C".
+    """
 
     enzyme: str = "Trypsin"
     missed_cleavages: int = 1
@@ -70,8 +68,8 @@ class Digestion:
             raise InputError(f"the mass range must rise within 0 to 30000, not {self.mass_range}")
         if both := set(self.fixed) & set(self.variable):
             raise InputError(f"{both.pop()} cannot be both fixed and variable")
-        sites = [find_modification(name).site for name in self.fixed]
-        if len(set(sites)) < len(sites):
+        pairs = combinations(map(find_modification, self.fixed), 2)
+        if any(one.site == other.site and one.competes_with(other) for one, other in pairs):
             raise InputError(f"two of the fixed modifications {self.fixed} need the same site")
         n_masses = len({find_modification(name).monoisotopic_shift for name in self.variable})
         if not 0 <= self.max_variable <= 100:
@@ -86,21 +84,26 @@ class Digestion:
     def _masses(self) -> dict[str, float]:
         return residue_masses(self.average_masses)
 
+    @cached_property
+    def _modifications(self) -> list[Modification]:
+        return [find_modification(name) for name in self.fixed + self.variable]
+
     def digest(self, proteins: Proteins, part: slice = slice(None)) -> Digest:
         """The forms within the mass range. Peptides with B, J, O, X or Z are left out."""
         first, last, _ = part.indices(len(proteins))
         borders = proteins.borders[first : last + 1]
         residues = np.asarray(proteins.residues[borders[0] : borders[-1] + 1])
+        shifts = [modification.monoisotopic_shift for modification in self._modifications]
+        heaviest = self.mass_range[1] - min([0, *shifts]) * max(self.max_variable, 10)
         masses = letter_table(self._masses)
         # An unknown residue, or the gap between two proteins, outweighs any mass range.
-        masses[~IS_KNOWN_RESIDUE] = 2 * self.mass_range[1] + 1e4
+        masses[~IS_KNOWN_RESIDUE] = 2 * heaviest + 1e4
         prefix = np.concatenate([[0], np.cumsum(masses[residues])])
-        shifts = [find_modification(name).monoisotopic_shift for name in self.fixed + self.variable]
-        heaviest = self.mass_range[1] - min([0, *shifts]) * max(self.max_variable, 10)
 
-        starts, ends, missed = map(
-            np.concatenate, zip(*self._spans(residues, prefix, heaviest), strict=True)
-        )
+        cleavage = Cleavage.of(residues, self.enzyme, self.methionine_loss)
+        most_missed = len(residues) if self.enzyme == UNSPECIFIC else self.missed_cleavages
+        spans = cleavage.specific(prefix, heaviest, most_missed)
+        starts, ends, missed = map(np.concatenate, zip(*spans, strict=True))
         peptides = Peptides(residues, starts, ends)
         mz = prefix[ends] - prefix[starts] + self._masses["water"] + PROTON
         for modification in map(find_modification, self.fixed):
@@ -113,36 +116,23 @@ class Digestion:
         forms = replace(peptides[parent], modifications={n: c[kept] for n, c in counts.items()})
         return Digest(forms, protein, mz[kept], missed[parent], parent)
 
-    def _spans(
-        self, residues: Ints, prefix: Floats, heaviest: float
-    ) -> Iterator[tuple[Ints, Ints, Ints]]:
-        """Starts, ends and missed cleavages, one number of missed cleavages after another."""
-        code = (residues & 31).astype(np.uint16)
-        is_end = np.zeros(len(residues), bool)  # position i is the bond before residue i
-        context = code[:-2] << 10 | code[1:-1] << 5 | code[2:]
-        is_end[2:] = cleavage_table(self.enzyme).ravel()[context]
-        gaps = np.flatnonzero(residues == 0)
-        is_end[gaps[1:]] = True
-        ends = np.flatnonzero(is_end)
-
-        is_start = is_end & (residues != 0)
-        is_start[gaps[:-1] + 1] = True
-        if self.methionine_loss:
-            is_start[gaps[:-1][residues[gaps[:-1] + 1] == ord("M")] + 2] = True
-        starts = np.flatnonzero(is_start & (residues != 0))
-        next_end = np.searchsorted(ends, starts, side="right")
-
-        for missed in count() if self.enzyme == UNSPECIFIC else range(self.missed_cleavages + 1):
-            starts, next_end = starts[next_end < len(ends)], next_end[next_end < len(ends)]
-            light = prefix[ends[next_end]] - prefix[starts] <= heaviest
-            starts, next_end = starts[light], next_end[light]
-            yield starts, ends[next_end], np.full(len(starts), missed, np.int16)
-            if not len(starts):
-                return
-            next_end = next_end + 1
+    def estimate_forms(self, proteins: Proteins) -> int:
+        """About how many forms the whole digest has, from proteins spread over the database."""
+        # A protein is drawn as often as it is long, so the mean is one per residue.
+        marks = np.linspace(0, proteins.borders[-1], PROTEINS_PER_ESTIMATE, endpoint=False)
+        drawn = np.searchsorted(proteins.borders, marks, side="right") - 1
+        sample, times_drawn = np.unique(drawn, return_counts=True)
+        n_forms = [len(self.digest(proteins, slice(row, row + 1)).mz) for row in sample.tolist()]
+        per_residue = np.average(n_forms / np.diff(proteins.borders)[sample], weights=times_drawn)
+        return int(per_residue * proteins.borders[-1])
 
     def _forms(self, peptides: Peptides, mz: Floats) -> tuple[Ints, Floats, dict[str, Ints]]:
         """Each form's peptide, m/z and counts. Forms of equal mass are listed once."""
+        contested = {
+            modification
+            for modification in self._modifications
+            if any(map(modification.competes_with, self._modifications))
+        }
         parent: Ints = np.arange(len(peptides))
         counts: dict[str, Ints] = {}
         variable = [find_modification(name) for name in self.variable]
@@ -154,37 +144,34 @@ class Digestion:
             free = {m.name: sites[m.name][parent] - taken[m.site] for m in variable}
             room = np.minimum(free[modification.name], self.max_variable - sum(taken.values()))
             for earlier in variable[:done]:
-                if earlier.monoisotopic_shift == modification.monoisotopic_shift:
+                is_alike = earlier.monoisotopic_shift == modification.monoisotopic_shift
+                # Of two that weigh the same, the first fills up first, unless a third needs room.
+                if is_alike and not {earlier, modification} & contested:
                     room = np.where(free[earlier.name] > 0, 0, room)
             form, added = expand_counts(np.maximum(room, 0) + 1)
             parent = parent[form]
-            mz = mz[form] + added * self._net_shift(modification, peptides)[parent]
+            mz = mz[form] + added * modification.shift(self.average_masses)
             counts = {name: numbers[form] for name, numbers in counts.items()}
             counts[modification.name] = added.astype(np.int16)
-        return parent, mz, counts
+        if not contested:
+            return parent, mz, counts
+        kept, mz = self._settle_sites(replace(peptides[parent], modifications=counts), parent, mz)
+        return parent[kept], mz[kept], {name: numbers[kept] for name, numbers in counts.items()}
 
-    def _net_shift(self, modification: Modification, peptides: Peptides) -> Floats:
-        """A variable modification takes the place of a fixed one on the same site."""
-        shift = np.full(len(peptides), modification.shift(self.average_masses))
+    def _settle_sites(self, forms: Peptides, parent: Ints, mz: Floats) -> tuple[Ints, Floats]:
+        """The rows that can exist, and every m/z without the fixed modifications that gave way."""
+        carried = carried_modifications(forms, self.fixed)
         for fixed in map(find_modification, self.fixed):
-            if fixed.site == modification.site:
-                shift -= fixed.shift(self.average_masses) * (count_sites(peptides, fixed) > 0)
-        return shift
+            replaced = count_sites(forms, fixed) - carried[fixed]
+            mz = mz - replaced * fixed.shift(self.average_masses)
 
-
-def count_sites(peptides: Peptides, modification: Modification) -> Ints:
-    """How many places of each peptide can carry the modification."""
-    if modification.position == "anywhere":
-        return peptides.sum_residues(letter_table({modification.residue: 1})).astype(np.int16)
-    residues, at_n_terminus = peptides.residues, modification.position.endswith("N-term")
-    letter = peptides.from_n_terminus() if at_n_terminus else peptides.from_c_terminus()
-    fits: Bools = (letter == ord(modification.residue)) | (modification.residue == "X")
-    if modification.position == "protein N-term":
-        before = residues[peptides.starts - 1]
-        fits &= (before == 0) | ((before == ord("M")) & (residues[peptides.starts - 2] == 0))
-    elif modification.position == "protein C-term":
-        fits &= residues[peptides.ends] == 0
-    return fits.astype(np.int16)
+        rows = np.flatnonzero(have_room(forms, carried))[::-1]  # those named first win a tie
+        n_variable = sum(forms.modifications.values(), np.zeros(len(forms), int))
+        microdaltons = np.rint(1e6 * (mz - mz[np.searchsorted(parent, parent)]))
+        keys = np.array([microdaltons, n_variable, parent])[:, rows]
+        order = np.lexsort(keys)
+        is_new = np.diff(keys[:, order], prepend=np.inf).any(axis=0)
+        return np.sort(rows[order[is_new]]), mz
 
 
 def protein_parts(proteins: Proteins) -> list[slice]:
