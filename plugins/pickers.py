@@ -3,7 +3,7 @@
 The thresholds are rules of thumb, not fitted values; benchmarks/picking.py measures the outcome.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from msensemble.plugin import (
     AVERAGE_PER_MONOISOTOPIC,
+    Declared,
     Floats,
     InputError,
     PeakList,
@@ -23,6 +24,7 @@ from msensemble.plugin import (
 
 from .profile_noise import measure_background
 from .profile_sampling import looks_like_profile
+from .profile_widths import LINEAR_RESOLUTION
 from .profiles import Profile
 
 ISOTOPE_SPACING = 1.003  # Da; carbon-13 less carbon-12
@@ -36,10 +38,16 @@ TOLERANCE_RANGE = (0.04, 0.25)  # Da
 
 # The border is the m/z from which the isotopes of a resolved spectrum merge.
 NEAR_BORDER = 0.85  # of the border; from here on, whole envelopes are sought too
-BORDER_MARGIN = 30  # Da below that, so that the first envelope is not cut
+OVERLAP_START = 0.5  # of the border; from here on, both kinds of peak are compared
+N_COMPARED = 7  # the tallest envelopes that were found both ways
+MOST_TAIL_SHIFT = 0.8  # Da; a pair further apart differs by an isotope
 FEWEST_POINTS_NEAR_BORDER = 1000
 SAME_ISOTOPE = 0.5  # Da, half their spacing
 SAME_ENVELOPE = 2.5  # Da, up to two isotopes
+
+# In linear mode, a light peptide's third or fourth isotope may stand apart from its envelope.
+ISOTOPE_REACH = 3.0  # Da above the average mass
+ISOTOPE_SHARE = 0.3  # of the envelope's height, at most
 
 # Lists of centroids, whose peak width is unknown.
 CENTROID_TOLERANCE_DA = 0.035
@@ -72,11 +80,22 @@ def holds_noise(mz: Floats) -> bool:
     return len(mz) > max(LONGEST_PEAK_LIST, NOISE_MAXIMA_PER_DA * (mz[-1] - mz[0]))
 
 
+def _tail_shift(fitted: Floats, estimate: Floats, heights: Floats) -> float:
+    """By what factor the tails of peaks raise the m/z that is estimated from a whole envelope."""
+    if not len(fitted):
+        return 1.0
+    partner = fitted[nearest(fitted, estimate)]
+    pairs = np.flatnonzero(np.abs(estimate - partner) < MOST_TAIL_SHIFT)
+    pairs = pairs[np.argsort(-heights[pairs])[:N_COMPARED]]
+    return float(np.median(estimate[pairs] / partner[pairs])) if len(pairs) else 1.0
+
+
 def _joined(resolved: PeakList, merged: PeakList, border: float) -> PeakList:
     """Adds, as monoisotopic, the envelopes near and beyond the border that were not resolved."""
     if resolved.intensity is None or merged.intensity is None or not len(merged):
         return resolved
     estimate = merged.mz / AVERAGE_PER_MONOISOTOPIC
+    estimate /= _tail_shift(resolved.mz[resolved.mz < border], estimate, merged.intensity)
     partner = nearest(estimate, resolved.mz)
     distance = np.abs(estimate[partner] - resolved.mz)
     # Beyond the border a fit often starts an isotope too high, so it counts only where it agrees.
@@ -86,6 +105,13 @@ def _joined(resolved: PeakList, merged: PeakList, border: float) -> PeakList:
     mz = np.concatenate([resolved.mz[is_kept], estimate[is_new]])
     heights = np.concatenate([resolved.intensity[is_kept], merged.intensity[is_new]])
     return PeakList(mz, heights)[np.argsort(mz)]
+
+
+def _shown(peaks: PeakList, resolution: float | None = None) -> PeakList:
+    """Declares the kind of masses, which the spectrum has left in no doubt."""
+    if not len(peaks):
+        return peaks
+    return replace(peaks, declared=Declared(mass_type=peaks.mass_type, resolution=resolution))
 
 
 @dataclass(frozen=True)
@@ -107,40 +133,68 @@ class OpenMSPicker:
             raise InputError(f"mode must be auto, reflector or linear, not {self.mode!r}")
 
     def pick(self, spectrum: Spectrum) -> PeakList:
+        peaks, declared = self._pick(spectrum), spectrum.declared
+        # What picking made of the peaks replaces what the file said of them.
+        declared = replace(
+            declared,
+            mass_type=peaks.declared.mass_type or declared.mass_type,
+            resolution=peaks.declared.resolution or declared.resolution,
+        )
+        return replace(peaks, declared=declared)
+
+    def _pick(self, spectrum: Spectrum) -> PeakList:
         mz, intensity = spectrum.mz, spectrum.intensity
-        is_linear = self.mode == "linear"
         is_profile = looks_like_profile(mz, spectrum.is_profile)
-        if intensity is None:
-            if is_profile and len(mz) > LONGEST_PEAK_LIST:
-                raise InputError("the m/z values are a profile's, but no column is named intensity")
-            return PeakList(np.unique(mz), None, average_masses=is_linear)
-        if is_profile:
+        if is_profile and intensity is not None:
             return self._pick_profile(mz, intensity)
-        if not is_linear and holds_noise(mz):
-            return self._pick_noisy_centroids(mz, intensity)
-        if is_linear or not holds_isotopes(mz, intensity):
-            return PeakList(mz, intensity, average_masses=is_linear)
-        return self._pick_centroids(mz[intensity > NO_SIGNAL], intensity[intensity > NO_SIGNAL])
+        if is_profile and len(mz) > LONGEST_PEAK_LIST:
+            raise InputError("the m/z values are a profile's, but no column is named intensity")
+        if intensity is None:
+            return self._as_listed(np.unique(mz), None, spectrum.declared)
+        if not self._is_linear_list(spectrum.declared):
+            if holds_noise(mz):
+                return _shown(self._pick_noisy_centroids(mz, intensity))
+            if holds_isotopes(mz, intensity):
+                has_signal = intensity > NO_SIGNAL
+                return _shown(self._pick_centroids(mz[has_signal], intensity[has_signal]))
+        return self._as_listed(mz, intensity, spectrum.declared)
+
+    def _is_linear_list(self, declared: Declared) -> bool:
+        if self.mode != "auto":
+            return self.mode == "linear"
+        is_coarse = declared.resolution is not None and declared.resolution < LINEAR_RESOLUTION
+        return is_coarse or declared.mass_type == "average"
+
+    def _as_listed(self, mz: Floats, intensity: Floats | None, declared: Declared) -> PeakList:
+        """A low resolution makes average masses likely, but not sure: it declares none."""
+        if self.mode == "linear":
+            return _shown(PeakList(mz, intensity, average_masses=True))
+        are_average = self._is_linear_list(declared) and declared.mass_type != "monoisotopic"
+        return PeakList(mz, intensity, average_masses=are_average)
 
     def _pick_profile(self, mz: Floats, intensity: Floats) -> PeakList:
         if np.ptp(intensity) < NO_SIGNAL:
             return PeakList(np.empty(0), np.empty(0))
         is_linear = None if self.mode == "auto" else self.mode == "linear"
         profile = Profile.from_points(mz, intensity, is_linear)
+        resolution = profile.widths.resolution
         if profile.is_linear:
-            return self._whole_envelopes(profile)
+            return _shown(self._whole_envelopes(profile), resolution)
         peaks = self._fitted_envelopes(profile)
         border = profile.widths.resolved_below
-        start = mz.searchsorted(NEAR_BORDER * border - BORDER_MARGIN)
-        if self.mode == "reflector" or len(mz) - start < FEWEST_POINTS_NEAR_BORDER:
-            return peaks
-        heavy = Profile.from_points(mz[start:], intensity[start:], is_linear=True)
-        return _joined(peaks, self._whole_envelopes(heavy), border)
+        start, near = mz.searchsorted([OVERLAP_START * border, NEAR_BORDER * border])
+        if self.mode != "reflector" and len(mz) - near >= FEWEST_POINTS_NEAR_BORDER:
+            heavy = Profile.from_points(mz[start:], intensity[start:], is_linear=True)
+            peaks = _joined(peaks, self._whole_envelopes(heavy), border)
+        return _shown(peaks, resolution)
 
     def _whole_envelopes(self, profile: Profile) -> PeakList:
         tops = profile.tops(self.signal_to_noise)
         heights = profile.height[tops].astype(float) * profile.unit
-        return PeakList(profile.centres_of_mass(tops), heights, average_masses=True)
+        mz = profile.average_masses(tops)
+        is_isotope = (np.diff(mz) < ISOTOPE_REACH) & (heights[1:] < ISOTOPE_SHARE * heights[:-1])
+        peaks = PeakList(mz, heights, average_masses=True)
+        return peaks[np.delete(np.arange(len(mz)), 1 + np.flatnonzero(is_isotope))]
 
     def _fitted_envelopes(self, profile: Profile) -> PeakList:
         tops = profile.tops(FAINTEST_ISOTOPE)

@@ -24,7 +24,10 @@ from .profile_sampling import TINY_STEP
 
 UNRESOLVED_WIDTH = 1.0  # Da, the spacing of isotopes; a wider peak is a whole envelope
 MERGING_WIDTH = 0.8  # Da; between wider isotope peaks the signal hardly dips
-NARROWEST_ENVELOPE = 2.0  # Da; in linear mode, resolved isotopes are merged to this width
+# Below this resolution, isotopes merge before m/z 2000. It lies between the best spectra of one
+# linear-mode plate and the worst of one laboratory's reflector spectra.
+LINEAR_RESOLUTION = 2400
+NARROWEST_ENVELOPE = 2.5  # Da; in linear mode, resolved isotopes are merged to this width
 LIGHTEST_PEPTIDE = 700  # m/z; matrix ions below are resolved in either mode
 HEAVIEST_PEPTIDE = 4000  # m/z; proteins above are resolved in neither
 WIDTH_WINDOW = 5  # measured peaks, of which the median counts
@@ -62,9 +65,27 @@ class PeakWidths:
 
     @property
     def are_unresolved(self) -> bool:
-        """Whether a typical peptide's peak is its whole envelope, as in linear mode."""
-        peptides = self.width[(self.mz > LIGHTEST_PEPTIDE) & (self.mz < HEAVIEST_PEPTIDE)]
-        return bool(np.median(peptides if len(peptides) else self.width) > UNRESOLVED_WIDTH)
+        """Whether a typical peptide's peak is its whole envelope, as in linear mode.
+
+        Linear mode may resolve light peptides, and those may be the clearest peaks. Their
+        resolution then tells that heavier ones merge.
+        """
+        peptides = self._of_peptides()
+        is_isotope = peptides.width <= UNRESOLVED_WIDTH
+        if is_isotope.mean() < 0.5:
+            return True
+        isotopes = PeakWidths(peptides.mz[is_isotope], peptides.width[is_isotope])
+        return isotopes.resolution < LINEAR_RESOLUTION
+
+    @property
+    def resolution(self) -> float:
+        """The median of m/z over width."""
+        peptides = self._of_peptides()
+        return float(np.median(peptides.mz / np.maximum(peptides.width, TINY_STEP)))
+
+    def _of_peptides(self) -> Self:
+        rows = (self.mz > LIGHTEST_PEPTIDE) & (self.mz < HEAVIEST_PEPTIDE)
+        return replace(self, mz=self.mz[rows], width=self.width[rows]) if rows.any() else self
 
     @property
     def resolved_below(self) -> float:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from msensemble.plugin import Floats, Ints, nearest
+from msensemble.plugin import AVERAGE_PER_MONOISOTOPIC, Floats, Ints, nearest
 
 from .profile_blocks import block_means
 from .profile_noise import SINGLE_PRECISION, height_of_one_ion, measure_background
@@ -31,6 +31,10 @@ SPLINE_REACH = 2  # points to either side of a top
 SPLINE_HEIGHT = 1e6  # what the tallest peak is scaled to for pyopenms
 ENVELOPE_REACH = 2 * BINNED_WIDTH
 RISE_PER_HEIGHT = 0.05  # a flank that rises by more has met the next peak
+WIDTH_PER_SD = 2.355  # of a normal curve at half height
+# A skewed peak's mean lies above the centre of its upper half by this times its third moment over
+# its variance. It follows from the first term of the Edgeworth series.
+SKEW_SHIFT = 0.41
 
 
 def configured(algorithm: Any, **settings: Any) -> Any:
@@ -143,19 +147,25 @@ class Profile:
         is_own = (apexes > self.mz[tops - 1]) & (apexes < self.mz[tops + 1])
         return np.where(is_own, apexes, self.mz[tops])
 
-    def centres_of_mass(self, tops: Ints) -> Floats:
-        """An envelope is skewed, so its average mass lies above its apex."""
+    def average_masses(self, tops: Ints) -> Floats:
+        """From each envelope's upper half, which tails, noise and neighbours disturb least."""
         peak = self.height[tops].astype(float)
-        total, moment = peak.copy(), peak * self.mz[tops]
+        half = peak / 2
+        total, moment = half.copy(), half * self.mz[tops]
         for side in (-1, 1):
             flank = self._flank(tops, side, ENVELOPE_REACH)
             heights = self.height[flank]
             rise = np.diff(heights, axis=1, prepend=peak[:, None])
             is_falling = rise < RISE_PER_HEIGHT * peak[:, None]
-            weights = heights * np.logical_and.accumulate(is_falling & (heights > 0), axis=1)
+            excess = heights - half[:, None]
+            weights = excess * np.logical_and.accumulate(is_falling & (excess > 0), axis=1)
             total += weights.sum(axis=1)
             moment += (weights * self.mz[flank]).sum(axis=1)
-        return moment / total
+        centre = moment / total
+        # The count of heavy isotopes is nearly Poisson, so its mean is its third moment too.
+        third_moment = centre * (AVERAGE_PER_MONOISOTOPIC - 1)
+        variance = np.maximum((self.widths.at(centre) / WIDTH_PER_SD) ** 2, third_moment)
+        return centre + SKEW_SHIFT * third_moment / variance
 
     def _flank(self, tops: Ints, side: int, length: int) -> Ints:
         """For each top, the points next to it on the left (-1) or right (1), nearest first."""

@@ -1,14 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pyopenms
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from msensemble_plugins.pickers import OpenMSPicker
 from msensemble_plugins.profiles import configured
 from simulated_spectra import errors_in_ppm, isotopes, masses, peptides, profile
 
 from msensemble import InputError, Spectrum, identify, pick, read_text
-from msensemble.plugin import deisotope, read_peak_table
+from msensemble.plugin import Declared, deisotope, read_peak_table
 
 
 @pytest.fixture
@@ -76,6 +79,36 @@ def test_linear_mode_gives_average_masses(random, digest, resolution):
     truth = np.array([peptide.getAverageWeight() + 1.007 for peptide in digest])
     peaks = assert_finds(profile(random, isotopes(digest, 500), resolution, 30_000), truth, 200)
     assert set(peaks.mass_type) == {"average"}
+
+
+def test_linear_mode_that_resolves_its_clearest_peaks(random):
+    light, heavy = peptides(random, 800, 1400, 60), peptides(random, 1900, 3000, 400)
+    spectrum = profile(random, isotopes(light + heavy, 2000), 2000, 40_000)
+    truth = np.array([peptide.getAverageWeight() + 1.007 for peptide in light + heavy])
+    assert set(assert_finds(spectrum, truth, 200).mass_type) == {"average"}
+
+
+@pytest.mark.parametrize(("resolution", "mass_type"), [(400, "average"), (9000, "monoisotopic")])
+def test_a_profile_declares_what_it_shows(random, digest, resolution, mass_type):
+    spectrum = profile(random, isotopes(digest, 2000), resolution)
+    declared = OpenMSPicker().pick(replace(spectrum, declared=Declared(ion="M-H-"))).declared
+    assert (declared.ion, declared.mass_type) == ("M-H-", mass_type)
+    assert declared.resolution == pytest.approx(resolution, rel=0.2)
+
+
+def test_a_list_is_deisotoped_unless_its_resolution_is_linear(digest):
+    centroids = isotopes(digest, 2000)
+    mz, height = centroids[centroids[:, 1] > 20].T
+    fine, coarse = (
+        OpenMSPicker().pick(Spectrum(mz, height, declared=Declared(resolution=resolution)))
+        for resolution in (9000, 1200)
+    )
+    assert fine.declared == Declared(mass_type="monoisotopic", resolution=9000)
+    assert len(fine) <= 1.15 * len(digest)
+    assert coarse.declared == Declared(resolution=1200)
+    assert coarse.mz.tolist() == mz.tolist()
+    assert coarse.average_masses
+    assert OpenMSPicker().pick(Spectrum(fine.mz, fine.intensity)).declared == Declared()
 
 
 @pytest.mark.parametrize("baseline", [0, 0.05, 1, 1000])
@@ -161,3 +194,11 @@ def test_real_collagen_profiles_are_identified(data):
     result = identify(data / "maldi/collagen/profile", fasta, variable=["Oxidation (P)"])
     best = result.proteins.query("rank == 1 and component == 1 and identified")
     assert best.description.str.contains("COL1A").tolist() == [True] * 4
+
+
+def test_real_profiles_get_their_instrument_s_kind_of_masses(data):
+    linear = pick(sorted(data.glob("maldi/linear/*/profile")))
+    assert linear.spectrum.nunique() == 111
+    assert set(linear.mass_type) == {"average"}
+    blurred = pick(sorted(data.glob("maldi/collagen/reference/*Whale*")))
+    assert set(blurred.mass_type) == {"monoisotopic"}
