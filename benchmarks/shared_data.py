@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from linear_labels import calibrated, label_forms
 
 from msensemble.arrays import nearest
 from msensemble.peptides.digestion import Digestion
@@ -16,6 +17,7 @@ DATA = Path(os.environ.get("MSENSEMBLE_DATA", Path(__file__).parents[2] / "share
 PLATE = DATA / "maldi" / "plate"
 ALBUMINS = DATA / "maldi" / "albumins"
 COLLAGEN = DATA / "maldi" / "collagen"
+LINEAR = DATA / "maldi" / "linear"
 ESI_SETS = [
     *("gotti_ecoli_dia", "lfaq_yeast_ups2", "pnnl_human", "ramus_yeast_ups1", "shen_human_ecoli")
 ]
@@ -41,9 +43,46 @@ def write_shuffled(proteins: Proteins, path: Path, seed: int, count: int | None 
             stream.write(b">shuffle%d\n%b\n" % (number, sequence))
 
 
+def forms_of(proteins: Proteins, average_masses: bool = False) -> pd.DataFrame:
+    """With up to two missed cleavages and two oxidised methionines."""
+    digestion = Digestion(missed_cleavages=2, max_variable=2, average_masses=average_masses)
+    digest = digestion.digest(proteins)
+    forms = pd.DataFrame(describe_forms(digest.peptides)).assign(
+        protein=[proteins.accession(i) for i in digest.protein],
+        mz=digest.mz,
+        missed_cleavages=digest.missed_cleavages,
+        oxidations=digest.peptides.modifications["Oxidation (M)"],
+    )
+    return forms.drop_duplicates(["protein", "sequence", "modifications"], ignore_index=True)
+
+
 @cache
 def maldi_table() -> pd.DataFrame:
     """Every form of each labelled protein in each spot. An unseen form has no intensity.
+
+    The `source` is "plate", "albumins" or "linear". The linear-mode plate is left out, for testing.
+    """
+    columns = ["source", "spectrum", "protein", "sequence", "modifications", "intensity"]
+    return pd.concat([reflector_table(), linear_table()], ignore_index=True)[columns]
+
+
+@cache
+def linear_table() -> pd.DataFrame:
+    """From the vendor's lists of the linear-mode spectra whose protein the producer names."""
+    forms = forms_of(read_fasta([LINEAR / "known" / "known.fasta"]), average_masses=True)
+    labels = read_table(LINEAR / "known" / "labels.tsv").set_index("spectrum").protein
+    spots = []
+    for path in sorted((LINEAR / "known" / "peaks").glob("*.tsv")):
+        peaks = read_table(path).sort_values("m/z")
+        own = forms[forms.protein == labels[path.stem].split(";")[0]]
+        mz = calibrated(peaks["m/z"].to_numpy(), own)
+        spots.append(label_forms(mz, peaks["Intens."].to_numpy(), own).assign(spectrum=path.stem))
+    return pd.concat(spots, ignore_index=True).assign(source="linear")
+
+
+@cache
+def reflector_table() -> pd.DataFrame:
+    """The plate and the albumins.
 
     The source lists unseen peptides only if they are unmodified and fully cleaved, so the others
     come from a digest. Forms that another peak may hide, or outside a spot's range, are left out.
@@ -55,10 +94,7 @@ def maldi_table() -> pd.DataFrame:
     proteins = read_fasta([*fasta("r_baltica"), ALBUMINS / "standards.fasta"])
     wanted = set(details.protein)
     proteins = proteins.select(i for i in range(len(proteins)) if proteins.accession(i) in wanted)
-    digest = Digestion(max_variable=2).digest(proteins)
-    forms = pd.DataFrame(describe_forms(digest.peptides)).assign(
-        protein=[proteins.accession(i) for i in digest.protein], mz=digest.mz
-    )
+    forms = forms_of(proteins).query("missed_cleavages < 2")
     spots = details.groupby(["source", "spectrum", "protein"]).mh_theoretical.agg(["min", "max"])
     key = ["spectrum", "protein", "sequence", "modifications"]
     table = spots.reset_index().merge(forms).merge(details[[*key, "status", "intensity"]], "left")
@@ -72,8 +108,7 @@ def maldi_table() -> pd.DataFrame:
     usable = table.status.isin(["observed", "not_observed"]) | (
         table.status.isna() & ~hidden & in_range
     )
-    columns = ["source", *key, "intensity"]
-    return table.loc[usable, columns].reset_index(drop=True)
+    return table[usable].reset_index(drop=True)
 
 
 @cache
