@@ -54,6 +54,47 @@ def test_the_last_residue_and_the_terminus_are_told_apart(text, name):
 
 
 @pytest.mark.parametrize(
+    ("text", "sequence", "name"),
+    [
+        ("AEK[136]", "AEK", "Label:13C(6)15N(2) (K)"),
+        ("AER[166]", "AER", "Label:13C(6)15N(4) (R)"),
+        ("AEK[357]", "AEK", "TMT6plex (K)"),
+        ("AEK[229]", "AEK", "TMT6plex (K)"),
+        ("n[230]AEK", "AEK", "TMT6plex (N-term)"),
+        ("AEK[+304.207]", "AEK", "TMTpro (K)"),
+        ("[+304.207]-AEK", "AEK", "TMTpro (N-term)"),
+        ("AEK[+304.205]", "AEK", "iTRAQ8plex (K)"),
+        ("AEK[+304.2079]", "AEK", "TMTpro (K)"),
+        ("AEK[+229.014]", "AEK", "PyridoxalPhosphate (K)"),
+        ("AEK[+42.01]", "AEK", "Acetyl (K)"),
+        ("AEK[+42.05]", "AEK", "Trimethyl (K)"),
+        ("C[143]EK", "CEK", "Pyro-carbamidomethyl (N-term C)"),
+        ("Q[111]EK", "QEK", "Gln->pyro-Glu (N-term Q)"),
+        ("AAKc[16]", "AAK", "Amidated (C-term)"),
+        ("AY[+80]K", "AYK", "Phospho (Y)"),
+        ("AM[147.0354]K", "AMK", "Oxidation (M)"),
+        ("M[-131.0405]AEK", "AEK", None),
+        ("[-89.0299]-MAEK", "AEK", "Acetyl (N-term)"),
+        ("AM[U:+15.995]K", "AMK", "Oxidation (M)"),
+        ("AM[Obs:+15.995]K", "AMK", "Oxidation (M)"),
+        ("AM[Formula:O]K", "AMK", "Oxidation (M)"),
+        ("AN[Formula:O H-1 N-1]K", "ANK", "Deamidated (N)"),
+        ("AK[Formula:[13C6]C-6]", "AK", "Label:13C(6) (K)"),
+        ("AM[MOD:00719]K", "AMK", "Oxidation (M)"),
+        ("AC[MOD:01060]K", "ACK", "Carbamidomethyl (C)"),
+        ("AS[M:O-phospho-L-serine]K", "ASK", "Phospho (S)"),
+        ("AM[INFO:checked]K", "AMK", None),
+        ("AM[INFO:checked|Oxidation]K", "AMK", "Oxidation (M)"),
+        ("AS[Phospho#g1(0.9)]T[#g1(0.1)]K", "ASTK", "Phospho (S)"),
+        ("[Phospho]?ADTK", "ADTK", "Phospho (T)"),
+        ("[Oxidation]^2?AMMK", "AMMK", "2 Oxidation (M)"),
+    ],
+)
+def test_a_label_means_the_modification_that_it_fits_best(text, sequence, name):
+    assert parse(text) == (sequence, {name} - {None})
+
+
+@pytest.mark.parametrize(
     ("text", "words"),
     [
         ("", "empty"),
@@ -61,6 +102,13 @@ def test_the_last_residue_and_the_terminus_are_told_apart(text, name):
         ("PEM(Oxidation", "unknown residue"),
         ("PEM[+3.21]K", "unknown modification"),
         ("PEM(Rust)K", "unknown modification 'Rust' on M"),
+        ("AK[+42]R", "can be Acetyl or Trimethyl"),
+        ("AK[+304.2]R", "can be iTRAQ8plex or TMTpro"),
+        ("AC[143]K", "unknown modification '143' on C"),
+        ("AM[MOD:99999]K", "unknown modification"),
+        ("AM[Formula:Qq]K", "no formula"),
+        ("AK[DSS#XL1]K[#XL1]", "unknown modification"),
+        ("AM[]K", "names no modification"),
         (7, "neither"),
     ],
 )
@@ -83,7 +131,7 @@ def test_pyopenms_sequences_and_our_own_columns_are_read_back(parts):
 
 
 @settings(max_examples=200)
-@given(st.text("AMKSpnc()[]<>@,.-+_/|16\\é", max_size=14))
+@given(st.text("AMKSpnc()[]<>@,.-+_/|?^#16\\é", max_size=14))
 def test_any_text_gives_a_peptide_or_an_input_error(text):
     with suppress(InputError):
         assert parse(text)[0].isupper()

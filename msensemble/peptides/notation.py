@@ -3,28 +3,27 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from .chemistry import (
-    KNOWN_RESIDUES,
-    Modification,
-    all_modifications,
-    find_modification,
-    residue_masses,
-)
+from .chemistry import KNOWN_RESIDUES, Modification, find_modification
+from .labels import Place, is_common, resolve_label
 from .sequences import IS_KNOWN_RESIDUE, Peptides, join_sequences
 
 # A label may hold one more level of brackets: M(Oxidation (M)), K(Label:13C(6)).
 _LABEL = r"\((?:[^()]|\([^()]*\))*\)|\[(?:[^\[\]]|\[[^\[\]]*\])*\]"
 _TOKEN = re.compile(rf"({_LABEL})|(.)", re.DOTALL)
 _FLANKED = re.compile(r"(?:[A-Z-]|\[[A-Z-]+\])\.(.{2,})\.(?:[A-Z-]|\[[A-Z-]+\])")
-_MAXQUANT_CODES = {"ox": "oxidation", "ac": "acetyl", "ph": "phospho", "de": "deamidated"}
-_ALIASES = {**_MAXQUANT_CODES, "deamidation": "deamidated", "cam": "carbamidomethyl"}
+_UNPLACED = re.compile(rf"({_LABEL})(?:\^(\d\d?))?(?:\?|(?=(?:(?:{_LABEL})(?:\^\d+)?)+\?))")
+# Unimod lists these as modifications, but they take a residue off.
+_METHIONINE_LOSSES = {
+    "Met-loss (Protein N-term M)": [],
+    "Met-loss+Acetyl (Protein N-term M)": ["Acetyl (N-term)"],
+}
 
 
 class PeptideError(InputError):
@@ -116,64 +115,66 @@ def _outside_labels(pattern: str, replacement: str, text: str) -> str:
 
 
 def _parse(text: str) -> tuple[str, Counter[str]]:
-    text = _in_one_notation(text)
-    letters: list[str] = []
-    labels: list[tuple[int, str]] = []
+    unplaced: list[str] = []
+    while found := _UNPLACED.match(text):
+        unplaced += [found[1][1:-1]] * int(found[2] or 1)
+        text = text[found.end() :]
+    letters, labels = _residues_and_labels(_in_one_notation(text))
+    modifications = [
+        resolve_label(meaning, place) for label, place in labels if (meaning := _meaning(label))
+    ]
+    modifications += [_resolve_unplaced(_meaning(label), letters) for label in unplaced]
+    names = Counter(modification.name for modification in modifications)
+    for loss, left_behind in _METHIONINE_LOSSES.items():
+        if names.pop(loss, 0):
+            letters = letters[1:]
+            names.update(left_behind)
+    if not letters:
+        raise InputError("the sequence is empty")
+    return letters, names
+
+
+def _residues_and_labels(text: str) -> tuple[str, list[tuple[str, Place]]]:
+    letters = ""
+    labels: list[tuple[str, int, bool]] = []  # with the residues before it, and whether set off
+    is_set_off = False
     for label, character in _TOKEN.findall(text):
-        if label:
-            # In ProForma, what follows a bar says the same again, or is a comment.
-            labels.append((len(letters), label[1:-1].partition("|")[0]))
+        if label[1:-1]:
+            labels.append((label[1:-1], len(letters), is_set_off))
+        elif label:
+            raise InputError(f"'{label}' names no modification")
         elif character.upper() in KNOWN_RESIDUES:
-            letters.append(character.upper())
-        elif character not in ".-" or not re.search(_LABEL, text):  # these set off a terminus
+            letters += character.upper()
+            is_set_off = False
+        elif character in ".-" and re.search(_LABEL, text):  # these set off a terminus
+            is_set_off = True
+        else:
             raise InputError(f"unknown residue '{character}' at position {len(letters) + 1}")
     if not letters:
         raise InputError("the sequence is empty")
-    names = [
-        _resolve(label, letters[max(after, 1) - 1], after <= 1, after == len(letters), after > 0)
-        for after, label in labels
-    ]
-    return "".join(letters), Counter(names)
+    return letters, [(label, _place(letters, after, set_off)) for label, after, set_off in labels]
 
 
-@cache
-def _resolve(label: str, residue: str, first: bool, last: bool, on_residue: bool) -> str:
-    """The name of the modification that a label means at this place."""
-    places = {"anywhere": True, "N-term": first, "C-term": last}
-    candidates = [
-        modification
-        for modification in all_modifications()
-        if modification.residue in (residue, "X")
-        and places[modification.position.removeprefix("protein ")]
-        and _means(label, modification, residue, on_residue)
-    ]
-    if not candidates:
-        raise InputError(f"unknown modification '{label}' on {residue}")
-    # Unimod numbered the common modifications first.
-    return min(
-        candidates,
-        key=lambda m: ((m.position == "anywhere") != on_residue, _unimod_number(m), m.name),
-    ).name
+def _place(letters: str, after: int, is_set_off: bool = False) -> Place:
+    place = Place(letters[max(after, 1) - 1], after <= 1, after == len(letters))
+    if after == 0:
+        return place._replace(on="N-term")
+    return place._replace(on="C-term") if is_set_off and place.is_last else place
 
 
-def _unimod_number(modification: Modification) -> float:
-    return float(modification.accession.partition(":")[2] or "inf")
+def _meaning(label: str) -> str:
+    """Without ProForma's comments and groups of possible sites. Empty if that is all it holds."""
+    label = re.sub(r"(?i)#(?!XL|BRANCH)\w+(\([\d.]+\))?", "", label)
+    # What follows a bar says the same again.
+    return next((part for part in label.split("|") if not part.upper().startswith("INFO:")), "")
 
 
-def _means(label: str, modification: Modification, residue: str, on_residue: bool) -> bool:
-    if number := re.fullmatch(r"([-+]?)\d+(?:\.(\d*))?", label):
-        tolerance = max(0.6 * 10.0 ** -len(number[2] or ""), 0.002)
-        shift = modification.monoisotopic_shift
-        # Without a sign, OpenMS means the residue's whole mass and others mean the shift.
-        whole = _residue_mass(residue)
-        if modification.residue == "X" and not on_residue:
-            whole = 1.00783  # the hydrogen of an N-terminus
-        masses = [shift] if number[1] else [shift, shift + whole]
-        return any(abs(float(label) - mass) <= tolerance for mass in masses)
-    word = re.sub(r"^u:| \([^()]*\)$", "", label.lower())
-    return _ALIASES.get(word, word) in (modification.title.lower(), modification.accession.lower())
-
-
-@cache
-def _residue_mass(residue: str) -> float:
-    return residue_masses()[residue]
+def _resolve_unplaced(label: str, letters: str) -> Modification:
+    """As on the first residue that commonly bears it: modifications are counted, not placed."""
+    found = []
+    for after in [*range(1, len(letters) + 1), 0]:
+        with suppress(InputError):
+            found.append(resolve_label(label, _place(letters, after)))
+    if not found:
+        raise InputError(f"unknown modification '{label}' on any of its residues")
+    return min(found, key=lambda m: (not is_common(m), m.position != "anywhere"))
