@@ -1,8 +1,10 @@
 """Protein databases."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase, digits, whitespace
 from typing import Self
@@ -18,6 +20,8 @@ from .sequences import join_sequences
 _IGNORED = whitespace + digits + "-.\xa0\u200b\x1a"
 _CLEAN = str.maketrans(ascii_lowercase + "*", ascii_uppercase + "X", _IGNORED)
 _RECORD = re.compile(r">(.*)([^>]*)")
+_UNIPROT = re.compile(r"(?:sp|tr)\|([^|\s]+)\|")
+_MOST_WORDS_IN_NAME = 4
 _DECOY = re.compile(
     r"(?-i:(?!REV_[A-Z][A-Z\d]{2,4}\s))"  # Swiss-Prot's name for a viral Rev protein
     r"(((sp|tr)\|)?(decoy|rev|reversed?|xxx|random|shuffled?)_|##|\S*?_(reversed|decoy)(\||\s|$))",
@@ -57,9 +61,7 @@ class Proteins:
 
     def accession(self, index: int) -> str:
         """The middle field of a UniProt header, else the header's first word."""
-        word = self.header(index).split()[0]
-        uniprot = re.match(r"(?:sp|tr)\|([^|]+)\|", word)
-        return uniprot[1] if uniprot else word
+        return _accession(self.header(index))
 
     def description(self, index: int) -> str:
         return " ".join(self.header(index).split()[1:])
@@ -74,13 +76,12 @@ def is_decoy(name: str) -> bool:
 
 
 def read_fasta(paths: Iterable[Path]) -> Proteins:
-    """The proteins of all files, without empty records, repeated records and decoys."""
-    records: dict[tuple[str, str], tuple[str, str]] = {}
+    """The proteins of all files, each under a name of its own, without repeats and decoys."""
+    records = []
     for path in paths:
         with naming(path):
-            for header, sequence in parse_fasta(read_text(path)):
-                records.setdefault((header.split()[0], sequence), (header, sequence))
-    return Proteins.from_records(list(records.values()))
+            records += parse_fasta(read_text(path))
+    return Proteins.from_records(_distinct(records))
 
 
 def parse_fasta(text: str) -> list[tuple[str, str]]:
@@ -111,4 +112,47 @@ def parse_fasta(text: str) -> list[tuple[str, str]]:
     sample = "".join(sequence[:1000] for _, sequence in records[:100])
     if len(sample) >= 20 and sum(map(sample.count, "ACGTUN")) > 0.95 * len(sample):
         raise InputError("it holds nucleotide sequences, not proteins")
-    return records
+    return _distinct(records)
+
+
+def _accession(header: str) -> str:
+    uniprot = _UNIPROT.match(header)
+    return uniprot[1] if uniprot else header.split(maxsplit=1)[0]
+
+
+def _distinct(records: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Drops repeats, and renames different proteins that would share an accession."""
+    accessions = [_accession(header) for header, _ in records]
+    taken = set(accessions)
+    if len(taken) == len(records):
+        return records
+    namesakes = defaultdict(list)
+    for at, accession in enumerate(accessions):
+        namesakes[accession].append(at)
+    kept = {}
+    for places in namesakes.values():
+        if len({records[at][1] for at in places}) == 1:
+            kept[places[0]] = records[places[0]]
+            continue
+        first_places = {records[at]: at for at in reversed(places)}
+        places = sorted(first_places.values())
+        headers = _renamed([records[at][0] for at in places], taken)
+        kept |= {at: (new, records[at][1]) for at, new in zip(places, headers, strict=True)}
+    return [kept[at] for at in sorted(kept)]
+
+
+def _renamed(headers: list[str], taken: set[str]) -> list[str]:
+    """Such as Clone_1 for "Clone 1". Where a few words tell nothing apart, a number does."""
+    is_uniprot = any(map(_UNIPROT.match, headers))
+    for n_words in () if is_uniprot else range(2, _MOST_WORDS_IN_NAME + 1):
+        names = ["_".join(header.replace(";", " ").split()[:n_words]) for header in headers]
+        if len(set(names) - taken) == len(names):
+            taken.update(names)
+            return [f"{name} {header}" for name, header in zip(names, headers, strict=True)]
+    accession, renamed = _accession(headers[0]), headers[:1]
+    free = (name for number in count(2) if (name := f"{accession}_{number}") not in taken)
+    for header, name in zip(headers[1:], free, strict=False):
+        taken.add(name)
+        start = uniprot.start(1) if (uniprot := _UNIPROT.match(header)) else 0
+        renamed.append(header[:start] + name + header[start + len(accession) :])
+    return renamed

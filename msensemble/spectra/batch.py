@@ -26,6 +26,8 @@ class Spot:
     peaks: PeakList = NO_PEAKS
     failure: str = ""  # why it could not be read or picked
     path: Path | None = None
+    native_id: str = ""  # as `Spectrum` has them
+    id_format: str = ""
 
 
 @dataclass(frozen=True)

@@ -170,4 +170,5 @@ class Picking:
             return Spot(name, failure=f"{where}: {error}", path=path)
         declared = peaks.declared.over(spectrum.declared)
         are_average = peaks.average_masses or declared.mass_type == "average"
-        return Spot(name, replace(peaks, average_masses=are_average, declared=declared), path=path)
+        peaks = replace(peaks, average_masses=are_average, declared=declared)
+        return Spot(name, peaks, "", path, spectrum.native_id, spectrum.id_format)

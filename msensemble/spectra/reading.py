@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from .finding import OTHER_FILES, SpectrumFile, readers_by_suffix
-from .spectrum import Declared, NotSpectraError, PeakList, Spectrum, as_mass_type
+from .spectrum import INDEX_ID, MZML_ID, Declared, NotSpectraError, PeakList, Spectrum, as_mass_type
 
 NamedSpectra = Iterator[tuple[str, Spectrum]]
 
@@ -90,6 +90,8 @@ def _spectra_of(source: Any) -> Iterator[Spectrum]:
             source.getMSLevel() or 1,
             is_profile,
             declared=Declared.checked({"POSITIVE": "MH+", "NEGATIVE": "M-H-"}.get(polarity)),
+            native_id=source.getNativeID(),
+            id_format=MZML_ID,
         )
     elif "mz" in getattr(source, "columns", ()):  # a DataFrame, as `pick` gives it
         groups = source.groupby("spectrum", sort=False) if "spectrum" in source else [("", source)]
@@ -111,9 +113,11 @@ def _spectra_of(source: Any) -> Iterator[Spectrum]:
 
 
 def _survey_scans(scans: Iterable[Spectrum], skipped: Counter[str]) -> Iterator[Spectrum]:
-    for scan in scans:
-        if scan.ms_level == 1:
+    for index, scan in enumerate(scans):
+        if scan.ms_level == 1 and scan.native_id:
             yield scan
+        elif scan.ms_level == 1:
+            yield replace(scan, native_id=f"index={index}", id_format=INDEX_ID)
         else:
             skipped["MS/MS scans" if scan.ms_level > 1 else "scans that are not mass spectra"] += 1
 

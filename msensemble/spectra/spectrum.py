@@ -10,6 +10,8 @@ from ..errors import InputError
 
 MOST_POINTS = 20_000_000
 
+INDEX_ID, MZML_ID = "MS:1000774", "MS:1001530"  # formats of a native id, in PSI-MS
+
 MassType = Literal["monoisotopic", "average"]
 Ion = Literal["MH+", "M", "M-H-"]  # as Mascot names them; "M" is the neutral mass
 
@@ -93,6 +95,9 @@ class Spectrum:
         mass_type: "monoisotopic" or "average" if there is already one peak for each peptide.
             Such a spectrum is not picked again.
         declared: What else the file says of the masses. The search starts from it.
+        native_id: How the file itself refers to the spectrum, for mzTab and idXML. If it is empty,
+            the spectrum's place among all that the reader gave is used, as in "index=0".
+        id_format: The PSI-MS accession of the format of `native_id`.
     """
 
     mz: Floats
@@ -102,6 +107,8 @@ class Spectrum:
     is_profile: bool | None = None
     mass_type: MassType | None = None
     declared: Declared = NOTHING_DECLARED
+    native_id: str = ""
+    id_format: str = ""
 
     def cleaned(self) -> Self:
         """Decodes and checks the arrays.

@@ -15,6 +15,7 @@ MZ_ARRAY, INTENSITY_ARRAY = "MS:1000514", "MS:1000515"
 MS_LEVEL, MSN_SPECTRUM = "MS:1000511", "MS:1000580"
 PROFILE, CENTROID = "MS:1000128", "MS:1000127"
 POSITIVE_SCAN, NEGATIVE_SCAN = "MS:1000130", "MS:1000129"
+MZML_ID = "MS:1001530"
 NUMBER_TYPES = {"MS:1000521": "<f4", "MS:1000523": "<f8", "MS:1000519": "<i4", "MS:1000522": "<i8"}
 NO_COMPRESSION = "MS:1000576"
 ZLIB = {"MS:1000574", "MS:1002746", "MS:1002747", "MS:1002748"}
@@ -71,11 +72,13 @@ def _spectrum(element: Element, groups: dict[str, Terms]) -> Spectrum:
     return Spectrum(
         arrays.get(MZ_ARRAY, np.empty(0)),
         arrays.get(INTENSITY_ARRAY),
-        values.get("spectrum name") or _unescaped(element.get("id", "")),
+        values.get("spectrum name") or element.get("spotID") or _unescaped(element.get("id", "")),
         level,
         True if PROFILE in values else False if CENTROID in values else None,
         as_mass_type(values.get("mass type")),
         _declared(values),
+        native_id=element.get("id", ""),
+        id_format=MZML_ID,
     )
 
 

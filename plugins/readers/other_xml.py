@@ -18,6 +18,7 @@ from .bruker import ion_of_peak_list
 from .mzml import MzMLReader
 from .xml_stream import Element, EncodedArray, count, elements, local_name, number, root_name
 
+SCAN_NUMBER_ID, SPECTRUM_IDENTIFIER_ID = "MS:1000776", "MS:1000777"  # in PSI-MS
 IONS_BY_POLARITY = {
     **dict.fromkeys(["+", "1", "positive"], "MH+"),
     **dict.fromkeys(["-", "-1", "negative"], "M-H-"),
@@ -72,6 +73,8 @@ class MzXMLReader:
             count(scan.get("msLevel", "1"), "msLevel"),
             {"1": False, "true": False}.get(scan.get("centroided")),
             declared=_declared(scan.get("polarity")),
+            native_id=f"scan={scan.get('num')}",
+            id_format=SCAN_NUMBER_ID,
         )
 
 
@@ -101,6 +104,8 @@ class MzDataReader:
                 count(settings.get("msLevel", "1"), "msLevel"),
                 {"continuous": True, "discrete": False}.get(settings.get("spectrumType", "")),
                 declared=_declared(None if polarity is None else polarity.get("value")),
+                native_id=f"spectrum={spectrum.get('id')}",
+                id_format=SPECTRUM_IDENTIFIER_ID,
             )
 
 
