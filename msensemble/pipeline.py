@@ -38,9 +38,10 @@ def identify(
         settings: Any of those below, as keywords. The default is in brackets.
 
     Settings:
-        enzyme: Any of pyopenms ("Trypsin").
+        enzyme: A name, or a list of those that cut together ("Trypsin").
+        semi_specific: Let one end of a peptide be anywhere (False).
         missed_cleavages: In one peptide (1).
-        fixed: Modifications by Unimod title and site, or "none" ("Carbamidomethyl (C)").
+        fixed: Modifications by name, by mass and site, or "none" ("Carbamidomethyl (C)").
         variable: Likewise ("Oxidation (M)").
         max_variable: On one peptide (5).
         methionine_loss: Also try each protein without its first M (True).

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
+from .chemistry import enzymes, modifications
 from .combine import combine
 from .evaluate import evaluate
 from .explain import explain
@@ -40,6 +41,8 @@ for command in (
     quantify,
     index,
     combine,
+    enzymes,
+    modifications,
     plugins,
 ):
     app.command()(with_plugin_options(command))

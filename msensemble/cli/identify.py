@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
+from . import digestion_options as digestion
 from .common import (
     Config,
     Fasta,
@@ -34,22 +35,15 @@ def identify(
     model: Model = None,
     picker: Picker = None,
     replicates: Replicates = None,
-    enzyme: Annotated[str | None, _option("[default: Trypsin]", "NAME")] = None,
-    missed_cleavages: Annotated[int | None, _option("[default: 1]", "N")] = None,
-    fixed: Annotated[
-        list[str] | None, _option("Repeatable, or 'none'. [default: Carbamidomethyl (C)]", "MOD")
-    ] = None,
-    variable: Annotated[
-        list[str] | None, _option("Repeatable, or 'none'. [default: Oxidation (M)]", "MOD")
-    ] = None,
-    max_variable: Annotated[int | None, _option("On one peptide. [default: 5]", "N")] = None,
-    methionine_loss: Annotated[
-        bool | None, _option("Also try each protein without its first M. [default: on]")
-    ] = None,
-    mass_range: Annotated[
-        tuple[float, float] | None, _option("m/z. [default: 700 4000]", "LOW HIGH")
-    ] = None,
-    average_masses: Annotated[bool | None, _option("For linear-mode spectra.")] = None,
+    enzyme: digestion.Enzyme = None,
+    semi_specific: digestion.SemiSpecific = None,
+    missed_cleavages: digestion.MissedCleavages = None,
+    fixed: digestion.Fixed = None,
+    variable: digestion.Variable = None,
+    max_variable: digestion.MaxVariable = None,
+    methionine_loss: digestion.MethionineLoss = None,
+    mass_range: digestion.MassRange = None,
+    average_masses: digestion.AverageMasses = None,
     protein_mass: Annotated[
         tuple[float, float] | None, _option("Only proteins within these kDa.", "LOW HIGH")
     ] = None,

@@ -52,6 +52,7 @@ class Digestion:
     methionine_loss: bool = True
     mass_range: tuple[float, float] = (700.0, 4000.0)
     average_masses: bool = False
+    semi_specific: bool = False  # one end of a peptide may be anywhere
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "enzyme", enzyme_name(self.enzyme))
@@ -102,7 +103,8 @@ class Digestion:
 
         cleavage = Cleavage.of(residues, self.enzyme, self.methionine_loss)
         most_missed = len(residues) if self.enzyme == UNSPECIFIC else self.missed_cleavages
-        spans = cleavage.specific(prefix, heaviest, most_missed)
+        cut = cleavage.semi_specific if self.semi_specific else cleavage.specific
+        spans = cut(prefix, heaviest, most_missed)
         starts, ends, missed = map(np.concatenate, zip(*spans, strict=True))
         peptides = Peptides(residues, starts, ends)
         mz = prefix[ends] - prefix[starts] + self._masses["water"] + PROTON

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..peptides.digestion import Digest, Digestion, protein_parts
+from ..peptides.enzymes import UNSPECIFIC
 from ..peptides.fasta import Proteins
 from ..peptides.properties import protein_masses
 from ..progress import Progress, silent
@@ -29,6 +30,7 @@ def build_index(
     n_jobs: int | None = None,
     progress: Progress = silent,
 ) -> PeptideIndex:
+    _refuse_vast_digest(proteins, digestion)
     parts, pieces, n_forms = protein_parts(proteins), [], 0
     index_part = partial(_index_part, proteins, digestion, model)
     for piece in progress(thread_map(index_part, parts, n_jobs), len(parts), "Indexing"):
@@ -58,6 +60,17 @@ def build_index(
         "checksum": np.array([database_checksum(proteins)]),
     }
     return PeptideIndex.from_arrays(arrays | vars(proteins))
+
+
+def _refuse_vast_digest(proteins: Proteins, digestion: Digestion) -> None:
+    """Before the work starts, for the rules that give many times the usual peptides."""
+    if not digestion.semi_specific and digestion.enzyme != UNSPECIFIC:
+        return
+    if (n_forms := digestion.estimate_forms(proteins)) > MOST_FORMS:
+        raise InputError(
+            f"the digest would have about {n_forms:,} peptide forms, more than the limit of "
+            f"{MOST_FORMS:,}; cut specifically, or search a smaller database"
+        )
 
 
 def database_checksum(proteins: Proteins) -> str:

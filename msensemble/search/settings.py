@@ -18,6 +18,7 @@ from ..calibration.plate import PriorKnowledge
 from ..errors import InputError, unknown_name
 from ..io.files import naming, read_text
 from ..peptides.digestion import Digestion
+from ..peptides.enzymes import enzyme_name
 
 RUN_FORMAT = 1
 STORED_MODEL = "details/model.msmodel"  # where a result folder keeps a model that has no other file
@@ -34,6 +35,7 @@ class Settings:
     picker: str = "pyopenms"
     replicates: str = ""
     enzyme: str = Digestion.enzyme
+    semi_specific: bool = Digestion.semi_specific
     missed_cleavages: int = Digestion.missed_cleavages
     fixed: tuple[str, ...] = Digestion.fixed
     variable: tuple[str, ...] = Digestion.variable
@@ -52,6 +54,8 @@ class Settings:
     threads: int = -1
 
     def __post_init__(self) -> None:
+        enzymes = _typed("enzyme", self.enzyme, tuple[str, ...])
+        object.__setattr__(self, "enzyme", enzyme_name(enzymes))
         for field in fields(self):
             object.__setattr__(
                 self, field.name, _typed(field.name, getattr(self, field.name), field.type)
