@@ -17,6 +17,7 @@ from .search.batch import search_batch
 from .search.settings import STORED_MODEL, Settings, read_run_file
 from .spectra.picking import pick_batch
 from .spectra.reading import as_sources
+from .taxonomy.choice import organism_names
 
 
 def identify(
@@ -48,7 +49,7 @@ def identify(
         mass_range: The m/z of the peaks and peptides used (700, 4000).
         average_masses: For peak lists from linear mode (False).
         protein_mass: The lightest and heaviest protein, in kDa (all).
-        organism: Only proteins of these, as the FASTA headers name them (all).
+        organism: Only proteins of these species or clades, or of those that a file lists (all).
         tolerance: In ppm, after calibration (from the data).
         calibrants: Masses that the spots hold, or files of them (none).
         contaminants: Calibrate on the built-in masses, and mask them (True).
@@ -81,6 +82,7 @@ def identify(
     model_choice = options.get("model", Settings.model)
     options["model"] = _model_name(model_choice)
     options["calibrants"] = calibrant_masses(options.get("calibrants", ()))
+    options["organism"] = organism_names(options.get("organism", ()))
     resolved = Settings.from_options(options)
 
     scorer = resolve("scorer", resolved.scorer)

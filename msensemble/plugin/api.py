@@ -45,6 +45,7 @@ from ..spectra.spectrum import (
     refuse_too_many_points,
 )
 from ..state import State, Stateless
+from ..taxonomy.lineages import header_lineage, shared_lineage
 
 __all__ = [
     "AMINO_ACIDS",
@@ -89,6 +90,7 @@ __all__ = [
     "decay",
     "deisotope",
     "grid_steps",
+    "header_lineage",
     "hookimpl",
     "letter_table",
     "nearest",
@@ -98,6 +100,7 @@ __all__ = [
     "read_text",
     "refuse_too_many_points",
     "residue_masses",
+    "shared_lineage",
     "train_prototypes",
     "unknown_name",
 ]

@@ -1,0 +1,1 @@
+"""Which organism a FASTA header names, and how organisms are related."""
