@@ -22,6 +22,7 @@ from .plugin.faults import PluginError as PluginError
 from .plugin.registry import plugin_registry as plugin_registry
 from .plugin.registry import use_plugins as use_plugins
 from .report.writing import write_results as write_results
+from .results.coverage import pooled_coverage as pooled_coverage
 from .results.folder import read_results as read_results
 from .results.identification import Identification as Identification
 from .results.pooling import combine as combine

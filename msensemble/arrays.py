@@ -13,7 +13,14 @@ Bools = NDArray[np.bool_]
 
 
 def expand_counts(counts: Ints) -> tuple[Ints, Ints]:
-    """Repeats each item `count` times. Returns the item and the repeat: [2, 1] gives 001, 010."""
+    """Repeats each item as often as its count says.
+
+    Args:
+        counts: One for each item.
+
+    Returns:
+        The item and the repeat of each row: [2, 1] gives [0, 0, 1] and [0, 1, 0].
+    """
     item = np.repeat(np.arange(len(counts)), counts)
     return item, np.arange(len(item)) - (np.cumsum(counts) - counts)[item]
 

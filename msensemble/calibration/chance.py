@@ -35,7 +35,14 @@ def chance_density(
 ) -> Floats:
     """The probability for each ppm that an unrelated peak falls at each of a list's peaks.
 
-    `envelope` is the broad density there, for each Da, of the database's likely peptides.
+    Args:
+        mz: The calibrated peaks of one list.
+        spread: The scale of each one's error, in ppm.
+        average_masses: If so, peptide masses form no clusters.
+        envelope: The broad density there, for each Da, of the database's likely peptides.
+
+    Returns:
+        One density for each peak.
     """
     sample = mz[:: len(mz) // MOST_SAMPLED_PEAKS + 1]
     own = np.exp(-0.5 * ((mz[:, None] - sample) / OWN_WIDTH) ** 2).mean(axis=1)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from ..arrays import Bools, Floats, nearest
 from ..peptides.chemistry import AVERAGE_PER_MONOISOTOPIC
+from .contaminant_table import contaminant_table
 
 MATRIX_DRIFT = 50.0  # ppm that matrix clusters lie off the line of the peptides
 USER_CALIBRANT_ODDS = 10.0  # the user says that they are there
@@ -47,6 +47,6 @@ def known_masses(
     known = KnownMasses(np.sort(given), np.full(len(given), USER_CALIBRANT_ODDS))
     if not contaminants:
         return known
-    table = Path(__file__).with_name("contaminants.tsv")
-    mz, odds = np.loadtxt(table, skiprows=1, usecols=(0, 1), unpack=True)
+    table = contaminant_table()
+    mz, odds = table["mz"], table["odds"]
     return known.plus(mz * (AVERAGE_PER_MONOISOTOPIC if average_masses else 1), odds)

@@ -12,6 +12,7 @@ import typer
 from ..errors import InputError
 from .chemistry import enzymes, modifications
 from .combine import combine
+from .coverage import coverage
 from .evaluate import evaluate
 from .explain import explain
 from .identify import identify
@@ -43,6 +44,7 @@ for command in (
     combine,
     enzymes,
     modifications,
+    coverage,
     plugins,
 ):
     app.command()(with_plugin_options(command))

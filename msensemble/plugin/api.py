@@ -1,6 +1,8 @@
 """The names of `msensemble.plugin`."""
 
-from ..arrays import Floats, Ints, nearest
+from ..arrays import Bools, Floats, Ints, expand_counts, nearest
+from ..calibration.chance import CLUSTER_SPACING, chance_density
+from ..calibration.contaminant_table import contaminant_table
 from ..calibration.mass_error import SCALES_PER_TOLERANCE
 from ..errors import InputError, unknown_name
 from ..hookspecs import (
@@ -31,6 +33,7 @@ from ..learn.quantization import (
 )
 from ..peptides.chemistry import AMINO_ACIDS, AVERAGE_PER_MONOISOTOPIC, residue_masses
 from ..peptides.sequences import BondTable, Peptides, letter_table
+from ..peptides.weighing import peptide_mz
 from ..search.candidates import Candidates
 from ..search.evidence import Component, Evidence, Hit, Matches, SpotEvidence
 from ..search.forms import Forms
@@ -50,11 +53,13 @@ from ..taxonomy.lineages import header_lineage, shared_lineage
 __all__ = [
     "AMINO_ACIDS",
     "AVERAGE_PER_MONOISOTOPIC",
+    "CLUSTER_SPACING",
     "MOST_TEXT_BYTES",
     "SCALES_PER_TOLERANCE",
     "AggregationRule",
     "Analysis",
     "BondTable",
+    "Bools",
     "Candidates",
     "Codebooks",
     "Component",
@@ -87,14 +92,18 @@ __all__ = [
     "State",
     "Stateless",
     "as_mass_type",
+    "chance_density",
+    "contaminant_table",
     "decay",
     "deisotope",
+    "expand_counts",
     "grid_steps",
     "header_lineage",
     "hookimpl",
     "letter_table",
     "nearest",
     "open_unpacked",
+    "peptide_mz",
     "principal_axes",
     "read_peak_table",
     "read_text",
