@@ -1,15 +1,18 @@
 import numpy as np
 import pyopenms
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from plain_digest import plain_forms
+from plain_digest import plain_forms, plain_peptides, plain_shifts
 
 from msensemble import InputError
+from msensemble.peptides.chemistry import PROTON, all_modifications, find_modification
 from msensemble.peptides.digestion import Digestion, protein_parts
-from msensemble.peptides.fasta import Proteins
+from msensemble.peptides.fasta import Proteins, read_fasta
+from msensemble.peptides.modification_spelling import COMMON_NAMES, COMMON_TITLES
 from msensemble.peptides.properties import isoelectric_points, protein_masses
 from msensemble.plugin import AMINO_ACIDS
+from msensemble.search import indexing
 
 ANY_MASS = (1.0, 30_000.0)
 ENZYMES = sorted(pyopenms.ProteaseDB().getAllNames())
@@ -114,6 +117,16 @@ def test_parts_add_up_to_the_whole_digest(monkeypatch):
     ("rules", "words"),
     [
         ({"enzyme": "tripsin"}, "did you mean 'Trypsin'"),
+        ({"enzyme": ["Trypsin", "GluX"]}, "no enzyme 'GluX'"),
+        ({"enzyme": []}, "name an enzyme"),
+        ({"enzyme": "Trypsin + no cleavage"}, "cannot be combined"),
+        ({"variable": ("+80 (S)",)}, "Phospho .* or Sulfo"),
+        ({"variable": ("+57.02",)}, "a mass and its site"),
+        ({"variable": ("+57.02 (B)",)}, "no amino acid"),
+        ({"variable": ("+0.0 (C)",)}, "and not 0"),
+        ({"variable": ("-500 (C)",)}, "-187 to 10000"),
+        ({"variable": ("oxidation",)}, "needs a site"),
+        ({"fixed": ("+57.02 (C)",), "variable": ("CAM",)}, "both fixed and variable"),
         ({"missed_cleavages": -1}, "must be 0 to 20"),
         ({"mass_range": (900, 800)}, "must rise"),
         ({"variable": ("Carbamidomethyl (C)",)}, "both fixed and variable"),
@@ -142,3 +155,160 @@ def test_isoelectric_points():
     assert neutral == pytest.approx((3.6 + 8.6) / 2, abs=0.01)
     assert acidic < 3.6
     assert basic > 11
+
+
+@given(
+    sequences,
+    st.lists(st.sampled_from(["Trypsin", "V8-E", "Asp-N", "Glu-C+P", "PepsinA + P"]), min_size=1),
+    st.fixed_dictionaries(
+        {
+            "missed_cleavages": st.integers(0, 3),
+            "semi_specific": st.booleans(),
+            "methionine_loss": st.booleans(),
+        }
+    ),
+    st.sampled_from([ANY_MASS, (500.0, 1500.0)]),
+)
+def test_several_enzymes_and_semi_specific_ends(chains, enzymes, rules, mass_range):
+    proteins = as_proteins(chains)
+    digestion = Digestion(enzymes, fixed=(), variable=(), mass_range=mass_range, **rules)
+    digest = digestion.digest(proteins)
+    first = proteins.borders[digest.protein] + 1
+    spans = digest.peptides.starts - first, digest.peptides.ends - first
+    expected = [
+        (number, start, end, missed)
+        for number, chain in enumerate(chains)
+        for start, end, missed in plain_peptides(chain, enzymes, **rules)
+        if mass_range[0] <= bare_mz(chain[start:end]) <= mass_range[1]
+    ]
+    assert sorted(zip(digest.protein, *spans, digest.missed_cleavages, strict=True)) == expected
+    assert Digestion(digestion.enzyme).enzyme == Digestion(enzymes[::-1]).enzyme == digestion.enzyme
+
+
+def bare_mz(peptide):
+    return pyopenms.AASequence.fromString(peptide).getMonoWeight() + PROTON
+
+
+RIVALS = [
+    *("Pyro-carbamidomethyl (N-term C)", "Ammonia-loss (N-term C)", "Propionamide (C)"),
+    *("Gln->pyro-Glu (N-term Q)", "Deamidated (Q)", "Acetyl (N-term)", "+11.1234 (C-term)"),
+    *("Met->Hsl (C-term M)", "Oxidation (M)", "Dioxidation (M)", "Oxidation (P)", "Oxidation (C)"),
+]
+
+
+@settings(max_examples=300)
+@given(
+    st.text("CQMP", min_size=2, max_size=5),
+    st.sampled_from(
+        [(), ("CAM",), ("CAM", "pyro-CAM", "pyro-Glu"), ("homoserine lactone", "+5.4321 (Q)")]
+    ),
+    st.lists(st.sampled_from(RIVALS), max_size=6, unique=True),
+    st.integers(0, 4),
+)
+def test_forms_are_those_of_every_placement_once(peptide, fixed, variable, max_variable):
+    fixed = [find_modification(name) for name in fixed]
+    variable = [m for m in map(find_modification, variable) if m not in fixed]
+    found = forms(
+        peptide,
+        fixed=[m.name for m in fixed],
+        variable=[m.name for m in variable],
+        max_variable=max_variable,
+        methionine_loss=False,
+    )
+    shifts = sorted(shift for _, shift in plain_shifts(peptide, fixed, variable, max_variable))
+    assert [mz - bare_mz(peptide) for _, mz in found] == pytest.approx(shifts, abs=1e-5)
+
+
+@pytest.mark.parametrize("ring", ["Pyro-carbamidomethyl (N-term C)", "Ammonia-loss (N-term C)"])
+def test_an_alkylated_first_cysteine_loses_ammonia_by_either_name(ring):
+    masses = [mz for _, mz in forms("CAAAK", variable=(ring,))]
+    assert masses == pytest.approx([503.228, 520.255], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [
+        *((name, name) for name in ENZYMES),
+        ("LysC", "Lys-C"),
+        ("Asp N", "Asp-N"),
+        ("endoproteinase gluc", "Glu-C"),
+        ("Glu-C/P", "staphylococcal protease/D"),
+        ("Trypsin/Lys-C", "Trypsin + Lys-C"),
+        ("glu-c+p+pepsinA+P + trypsin/p", "Trypsin/P + Glu-C+P + PepsinA + P"),
+        (["GluC", "Trypsin", "trypsin"], "Trypsin + Glu-C"),
+    ],
+)
+def test_spellings_of_enzymes(typed, stored):
+    assert Digestion(typed).enzyme == stored
+
+
+def test_glu_c_cuts_after_glutamate_only():
+    found = forms("ADAEGEPAEK", enzyme="Glu-C", missed_cleavages=0)
+    assert [peptide for peptide, _ in found] == ["ADAE", "GEPAE", "K"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [
+        ("+57.02 (C)", ["Carbamidomethyl (C)"]),
+        ("57,02 Da (c)", ["Carbamidomethyl (C)"]),
+        ("+57 (C)", ["Carbamidomethyl (C)"]),
+        ("+16 (M)", ["Oxidation (M)"]),
+        ("+79.97 (S, T)", ["Phospho (S)", "Phospho (T)"]),
+        ("+79.96 (S)", ["Mass+79.9600 (S)"]),
+        ("+57.0200 (C)", ["Mass+57.0200 (C)"]),
+        ("-17.03 (N-term Q)", ["Gln->pyro-Glu (N-term Q)"]),
+        ("+42.01 (protein nterm)", ["Acetyl (Protein N-term)"]),
+        ("+1.23456 (Protein C-term K)", ["Mass+1.2346 (Protein C-term K)"]),
+        ("Hydroxyproline", ["Oxidation (P)"]),
+        ("oxidized methionine", ["Oxidation (M)"]),
+        ("pyroglu (N-term Q)", ["Gln->pyro-Glu (N-term Q)"]),
+        ("Deamidation (NQ)", ["Deamidated (N)", "Deamidated (Q)"]),
+    ],
+)
+def test_spellings_of_modifications(typed, stored):
+    assert list(Digestion(fixed=(), variable=(typed,)).variable) == stored
+
+
+def test_every_everyday_name_means_an_entry_of_unimod():
+    for name, words in COMMON_NAMES.items():
+        assert {find_modification(word).name for word in words} == {name}
+    assert set(COMMON_TITLES) <= {modification.title for modification in all_modifications()}
+
+
+@given(
+    st.floats(1, 300),
+    st.integers(2, 6),
+    st.sampled_from(["C", "K", "N-term", "C-term K", "Protein N-term"]),
+)
+def test_a_mass_keeps_to_its_digits_and_is_found_by_its_name(mass, decimals, site):
+    modification = find_modification(f"{mass:+.{decimals}f} ({site})")
+    assert modification.monoisotopic_shift == pytest.approx(mass, abs=2 * 0.1 ** min(decimals, 4))
+    assert find_modification(modification.name) == modification
+
+
+def test_a_digest_past_the_limit_is_refused_before_it_is_indexed(example, monkeypatch):
+    proteins, digestion = read_fasta([example / "proteins.fasta"]), Digestion(semi_specific=True)
+    n_forms = len(digestion.digest(proteins).mz)
+    assert digestion.estimate_forms(proteins) == pytest.approx(n_forms, rel=0.1)
+    monkeypatch.setattr(indexing, "MOST_FORMS", n_forms // 2)
+    with pytest.raises(InputError, match="would have about"):
+        indexing.build_index(proteins, digestion, None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "shown", "left_out"),
+    [
+        (["enzymes"], "after K R, not before P", "Oxidation"),
+        (["enzymes", "gluc"], "V8-DE", "Trypsin"),
+        (["modifications"], "hydroxyproline", "Sulfo"),
+        (["modifications", "--all"], "Sulfo (Y)", "Trypsin"),
+        (["modifications", "hydroxyproline"], "Oxidation (P)", "Oxidation (M)"),
+        (["modifications", "17.03"], "Gln->pyro-Glu", "Oxidation"),
+    ],
+)
+def test_names_can_be_looked_up(run, arguments, shown, left_out):
+    status, output, _ = run(*arguments)
+    assert not status
+    assert shown in output
+    assert left_out not in output
