@@ -20,6 +20,9 @@ def _choice(text: str) -> typer.models.OptionInfo:
     return typer.Option(help=text, metavar="NAME")
 
 
+Scale = Annotated[
+    str | None, _choice("Of the intensities: log2, log10, ln or linear. [default: linear, checked]")
+]
 DetectabilityLearner = Annotated[str | None, _choice("[default: the learner]")]
 Duplicates = Annotated[str, _choice("A peptide's measurements: mean, trimmed-mean or all.")]
 Levels = Annotated[str, _choice("Protein levels: joint or centred.")]
@@ -29,15 +32,19 @@ ByOccurrence = Annotated[
 ]
 
 
-def read_and_report(tables: list[Path]) -> "IntensityTable":
+def read_and_report(tables: list[Path], scale: str | None = None) -> "IntensityTable":
     from ..intensity.importers.tables import read_intensities
 
-    table = read_intensities(tables)
+    table = read_intensities(tables, scale)
     measured = table.rows.dropna(subset="intensity")
+    n_runs = measured.spectrum.nunique()
     say(
         f"Read {len(measured):,} intensities of {measured.sequence.nunique():,} peptides "
+        f"in {n_runs:,} {'run' if n_runs == 1 else 'runs'} "
         f"({table.layout})"
     )
     for cause, count in table.dropped.items():
         say(f"Dropped {count:,} {'row' if count == 1 else 'rows'}: {cause}")
+    for note in table.notes:
+        say(note)
     return table

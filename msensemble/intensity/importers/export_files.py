@@ -1,6 +1,7 @@
-"""Reads the columns that are needed from a file of text or Parquet."""
+"""Reads the columns that are needed from text, a workbook or Parquet."""
 
 import io
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,45 +10,69 @@ from ...errors import InputError
 from ...io.files import read_text
 from ...io.headings import Header
 from ...io.table_reader import Layout, find_header
+from ...io.workbooks import WORKBOOK_SUFFIXES, read_sheets
 from . import mztab
 from .columns import Columns
-from .formats import FORMATS, recognise
+from .formats import SEQUENCE_KEYS, recognise
 from .unwanted import CONTAMINANT_FLAGS, DECOY_FLAGS
 
-_HEADINGS = {"sequence": sorted({key for export in FORMATS for key in export.sequence})}
+_HEADINGS = {"sequence": SEQUENCE_KEYS}
 
 
-def read_export(path: Path) -> Columns:
+def read_export(path: Path) -> dict[str, Columns | None]:
+    """By sheet, with None for one that is no peptide table. Other files have one, called ""."""
+    sheets: dict[str, Columns | None]
     if path.suffix.lower() == ".parquet":
-        try:
-            return Columns(pd.read_parquet(path))
-        except ImportError:
-            raise InputError("Parquet needs pyarrow: pip install 'msensemble[parquet]'") from None
-        except ValueError:
-            raise InputError("this is not Parquet, or it is damaged") from None
-    text = read_text(path)
-    text, n_lines_cut = mztab.peptide_section(text) if mztab.is_mztab(text) else (text, 0)
-    layout = find_header(text, _HEADINGS, _heads_peptide_table)
-    if layout is None:
+        sheets = {"": _read_parquet(path)}
+    elif path.suffix.lower() in WORKBOOK_SUFFIXES:
+        tables = {name: _from_text(text) for name, text in read_sheets(path) if text.strip()}
+        sheets = {name: table and replace(table, separator=None) for name, table in tables.items()}
+    else:
+        sheets = {"": _from_text(read_text(path))}
+    if not any(sheets.values()):
         raise InputError("no line names the columns of a peptide table: sequence and intensity")
+    return sheets
+
+
+def _read_parquet(path: Path) -> Columns:
+    try:
+        return Columns.from_frame(pd.read_parquet(path))
+    except ImportError:
+        raise InputError("Parquet needs pyarrow: pip install 'msensemble[parquet]'") from None
+    except ValueError:
+        raise InputError("this is not Parquet, or it is damaged") from None
+
+
+def _from_text(text: str) -> Columns | None:
+    text, n_lines_cut = mztab.peptide_section(text) if mztab.is_mztab(text) else (text, 0)
+    layout = find_header(text, _HEADINGS, _names_intensities)
+    layout = layout or find_header(text, _HEADINGS, _may_name_runs)
+    if layout is None:
+        return None
     cells = _read_cells(text, layout)
-    return Columns(cells.set_axis(cells.index + n_lines_cut))
+    return Columns(cells.set_axis(cells.index + n_lines_cut), layout.separator)
 
 
-def _heads_peptide_table(header: Header) -> bool:
+def _names_intensities(header: Header) -> bool:
     export = recognise(header)
-    return export is not None and bool(export.signature or header.matching(export.intensity))
+    return export is not None and bool(export.signature or export.intensity(header))
+
+
+def _may_name_runs(header: Header) -> bool:
+    return len(header) > 1 and recognise(header) is not None
 
 
 def _needed_columns(header: Header) -> list[int] | None:
-    """None is all: a plain table is read whole, which shows up a row with too many cells."""
+    """None is all: a user's table is read whole, which also shows up a row with too many cells."""
     export = recognise(header)
-    if export is None or not export.signature:
+    if export is None or export.is_laid_out_by_user:
         return None
-    keys = [*export.signature, *export.sequence, *export.protein, *export.run, *export.precursor]
-    keys += [*export.q_value, *DECOY_FLAGS, *CONTAMINANT_FLAGS, "modifications"]
-    named = {at for key in keys if (at := header.position([key])) is not None}
-    return sorted({*named, *header.matching(export.intensity)})
+    keys = [*export.sequence, *export.protein, *export.run, *export.precursor]
+    keys += [*DECOY_FLAGS, *CONTAMINANT_FLAGS]
+    needed = {at for key in keys if (at := header.position([key])) is not None}
+    for pattern in (*export.signature, *export.q_values, *export.also_reads):
+        needed.update(header.matching([pattern]))
+    return sorted({*needed, *export.intensity(header)})
 
 
 def _read_cells(text: str, layout: Layout) -> pd.DataFrame:
@@ -60,9 +85,10 @@ def _read_cells(text: str, layout: Layout) -> pd.DataFrame:
             sep=r"\s+" if layout.separator == " " else layout.separator,
             usecols=_needed_columns(layout.header),
             header=None,
-            dtype=str,
+            dtype="string",
             na_filter=False,
             skip_blank_lines=False,
+            skipinitialspace=layout.separator != "\t",
         )
     except ValueError as error:
         cause = str(error).rpartition(": ")[2].strip()

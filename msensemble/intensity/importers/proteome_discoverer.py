@@ -1,29 +1,49 @@
-"""Proteome Discoverer's peptide groups."""
+"""Proteome Discoverer's peptide groups and spectrum matches."""
 
 import re
+from dataclasses import replace
 
 import pandas as pd
 
-from .export_format import ExportFormat, with_labels
+from .columns import Columns
+from .export_format import (
+    MOST_Q_VALUE,
+    NOT_UNDERSTOOD,
+    ExportFormat,
+    first_matching,
+    for_each_row,
+    with_labels,
+)
+
+_OF_GROUP = re.compile(r"(\d\d?)x(.+?) \[(.*?)\](?:; *|$)")  # 2xCarbamidomethyl [C11; C24]
+_OF_MATCH = re.compile(r"([A-Z]\d+|[NC]-Term)(?:\(Prot\))?\((.+?)\)(?:; *|$)")  # M3(Oxidation)
 
 
-def _notation(sequences: pd.Series, modifications: pd.Series) -> pd.Series:
-    """From "2xCarbamidomethyl [C11; C24]; 1xAcetyl [N-Term]". An unplaced site is its first."""
+def _position(site: str, sequence: str) -> int | None:
+    """From "C11", "S2(99.5)" or "N-Term". None for "S/T", or no site at all."""
+    if number := re.match(r"[A-Z](\d+)", site):
+        return int(number[1])
+    return {"N-Term": 0, "C-Term": len(sequence) + 1}.get(site[:6])
 
-    def place(annotated: str, listed: str) -> str:
-        sequence, labels = re.sub(r"\[.*?\]|\.", "", annotated).upper(), []
-        for count, title, sites in re.findall(r"(\d+)x(.+?) \[(.*?)\]", listed):
-            places = [site.strip() for site in sites.split(";")]
-            for site in (places + places[-1:] * int(count))[: int(count)]:
-                number = re.match(r"[A-Z](\d+)", site)
-                unplaced = max(
-                    sequence.find(letter) for letter in re.findall(r"[A-Z]", site) or "?"
-                )
-                terminus = {"N-Term": 0, "C-Term": len(sequence)}.get(site[:6], unplaced + 1)
-                labels.append((int(number[1]) if number else terminus, title))
-        return with_labels(sequence, labels)
 
-    return pd.Series(map(place, sequences, modifications), sequences.index)
+def _with_listed(annotated: str, listed: str) -> str:
+    sequence = re.sub(r"\[.*?\]|\.", "", annotated).upper()
+    if _OF_MATCH.sub("", _OF_GROUP.sub("", listed)):
+        return NOT_UNDERSTOOD
+    sites = [(site, title) for site, title in _OF_MATCH.findall(_OF_GROUP.sub("", listed))]
+    for count, title, places in _OF_GROUP.findall(listed):
+        padded = [*map(str.strip, places.split(";")), *[""] * int(count)]
+        sites += [(site, title) for site in padded[: int(count)]]
+    return with_labels(sequence, [(_position(site, sequence), title) for site, title in sites])
+
+
+def _notation(sequences: pd.Series, table: Columns) -> pd.Series:
+    return for_each_row(_with_listed, sequences, table.text("modifications"))
+
+
+def _unwanted(table: Columns) -> dict[str, pd.Series]:
+    confidence = table.text("confidence").str.lower()
+    return {"confidence below High": confidence.isin(["low", "medium"])}
 
 
 PEPTIDE_GROUPS = ExportFormat(
@@ -31,6 +51,18 @@ PEPTIDE_GROUPS = ExportFormat(
     signature=("masterproteinaccessions", "modifications"),
     sequence=("sequence", "annotatedsequence"),
     protein=("masterproteinaccessions",),
-    intensity=(r"abundancef\d+.*", r"abundancesnormalizedf\d+.*"),
+    intensity=first_matching(
+        r"abundances?f\d+.*",
+        r"abundancesnormalizedf\d+.*",
+        r"abundance1\d\d[ncd]{0,2}",
+        r"abundancesgrouped(?!cv|count|standarderror).+",
+    ),
+    run=("spectrumfile", "fileid"),
+    q_values={"qvalityqvalue": MOST_Q_VALUE, "(percolator)?qvalue.*": MOST_Q_VALUE},
     notation=_notation,
+    unwanted=_unwanted,
+    also_reads=("confidence",),
+)
+LABEL_FREE_MATCHES = replace(
+    PEPTIDE_GROUPS, intensity=first_matching("precursorabundance"), precursor=("charge",)
 )
