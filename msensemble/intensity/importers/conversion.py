@@ -186,6 +186,8 @@ class Conversion:
         if not export.lists_unseen:
             long = long.dropna(subset="intensity")
         elif not self.table.header.matching([PART_OF_PEPTIDE]):
+            if count := rows.duplicated().sum():
+                self.notes.append(f"Kept rows that repeat a peptide of their run: {count:,}")
             return long
         # Charge states, fragments and fractions add up.
         return long.groupby(MEASUREMENT, sort=False).intensity.sum(min_count=1).reset_index()

@@ -11,6 +11,7 @@ from .export_format import ExportFormat
 from .runs import PART_OF_PEPTIDE
 
 MEASUREMENT = ["spectrum", "protein", "sequence", "modifications"]
+SHARE_OF_REPEATS_IN_RUNS = 0.2  # of the rows of two runs that share 40% of their peptides
 _OF_THE_PEPTIDE = ".*(sequence|peptide|modifications?|score|proteins?).*|start|end|component"
 
 
@@ -67,9 +68,10 @@ def refuse_unnamed_runs(
         if at in read or re.fullmatch(f"{PART_OF_PEPTIDE}|{_OF_THE_PEPTIDE}", key):
             continue
         names = table.text_at(at)
-        # Numbers that name runs recur, and so do many peptides. Others describe their row.
-        are_runs_likely = 2 * names.nunique() <= len(names) + 1 and is_repeat.mean() >= 1 / 5
-        if (are_runs_likely or not table.holds_numbers(at)) and tells_repeats_apart(names):
+        is_measured = table.holds_numbers(at) and 2 * names.nunique() > len(names) + 1
+        is_in_blocks = (names != names.shift()).sum() == names.nunique()
+        are_runs_likely = is_in_blocks or is_repeat.mean() >= SHARE_OF_REPEATS_IN_RUNS
+        if are_runs_likely and not is_measured and tells_repeats_apart(names):
             raise InputError(
                 f"line {is_repeat.idxmax()} repeats a peptide with another "
                 f"'{table.header.headings[at]}'; if that column names runs call it 'run', "
