@@ -38,7 +38,7 @@ TOLERANCE_RANGE = (0.04, 0.25)  # Da
 
 # The border is the m/z from which the isotopes of a resolved spectrum merge.
 NEAR_BORDER = 0.85  # of the border; from here on, whole envelopes are sought too
-OVERLAP_START = 0.5  # of the border; from here on, both kinds of peak are compared
+OVERLAP_START = 0.7  # of the border; from here on, both kinds of peak are compared
 N_COMPARED = 7  # the tallest envelopes that were found both ways
 MOST_TAIL_SHIFT = 0.8  # Da; a pair further apart differs by an isotope
 FEWEST_POINTS_NEAR_BORDER = 1000
