@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from linear_labels import calibrated, label_forms
 
+from msensemble import pick
 from msensemble.arrays import nearest
 from msensemble.peptides.digestion import Digestion
 from msensemble.peptides.fasta import Proteins, read_fasta
@@ -18,6 +19,9 @@ PLATE = DATA / "maldi" / "plate"
 ALBUMINS = DATA / "maldi" / "albumins"
 COLLAGEN = DATA / "maldi" / "collagen"
 LINEAR = DATA / "maldi" / "linear"
+# For the reflector spectra, relative to m/z.
+HIDING_DISTANCE = 40e-6
+MATCH_TOLERANCE = 20e-6  # narrow, since two missed cleavages are rare and chance is not
 ESI_SETS = [
     *("gotti_ecoli_dia", "lfaq_yeast_ups2", "pnnl_human", "ramus_yeast_ups1", "shen_human_ecoli")
 ]
@@ -81,11 +85,33 @@ def linear_table() -> pd.DataFrame:
 
 
 @cache
+def plate_peaks() -> pd.DataFrame:
+    return read_table(PLATE / "peaks.tsv")
+
+
+def reflector_peaks(spectrum: str, observed: pd.DataFrame) -> pd.DataFrame:
+    """Calibrated `mz`, `intensity`, and `is_free` if neither background nor matched already."""
+    peaks = plate_peaks().query("spectrum == @spectrum")
+    if len(peaks):
+        mz, intensity = peaks.mz_recalibrated.to_numpy(), peaks.area.to_numpy()
+        is_background = peaks.background.to_numpy(bool)
+    else:
+        peaks = pick(list((ALBUMINS / "spots").glob(f"{spectrum}.*")))
+        mz, intensity = peaks.mz.to_numpy(), peaks.intensity.to_numpy()
+        measured = mz[nearest(mz, observed.mz.to_numpy())]
+        mz = mz - np.polyval(np.polyfit(measured, measured - observed.mz, 2), mz)
+        is_background = np.zeros(len(mz), bool)
+    is_matched = np.isin(np.arange(len(mz)), nearest(mz, observed.mz.to_numpy()))
+    return pd.DataFrame({"mz": mz, "intensity": intensity, "is_free": ~is_background & ~is_matched})
+
+
+@cache
 def reflector_table() -> pd.DataFrame:
     """The plate and the albumins.
 
-    The source lists unseen peptides only if they are unmodified and fully cleaved, so the others
-    come from a digest. Forms that another peak may hide, or outside a spot's range, are left out.
+    The source lists unseen peptides only if they are unmodified and fully cleaved, and none with
+    two missed cleavages, so the others come from a digest. Forms that another peak may hide, or
+    outside a spot's range, are left out.
     """
     details = read_table(DATA / "maldi" / "peptide_details.tsv")
     details["modifications"] = details.n_met_ox.map(
@@ -94,16 +120,23 @@ def reflector_table() -> pd.DataFrame:
     proteins = read_fasta([*fasta("r_baltica"), ALBUMINS / "standards.fasta"])
     wanted = set(details.protein)
     proteins = proteins.select(i for i in range(len(proteins)) if proteins.accession(i) in wanted)
-    forms = forms_of(proteins).query("missed_cleavages < 2")
+    forms = forms_of(proteins)
     spots = details.groupby(["source", "spectrum", "protein"]).mh_theoretical.agg(["min", "max"])
     key = ["spectrum", "protein", "sequence", "modifications"]
     table = spots.reset_index().merge(forms).merge(details[[*key, "status", "intensity"]], "left")
     table = table.drop_duplicates(key).reset_index(drop=True)
 
     hidden = np.zeros(len(table), bool)
-    for spectrum, peaks in read_table(PLATE / "peaks.tsv").groupby("spectrum"):
-        rows, mz = table.spectrum == spectrum, np.sort(peaks.mz_recalibrated)
-        hidden[rows] = np.abs(mz[nearest(mz, table.mz[rows])] / table.mz[rows] - 1) < 40e-6
+    for spectrum, spot in table.groupby("spectrum"):
+        peaks = reflector_peaks(str(spectrum), spot[spot.status == "observed"])
+        peak = nearest(peaks.mz.to_numpy(), spot.mz.to_numpy())
+        error = np.abs(peaks.mz.to_numpy()[peak] / spot.mz.to_numpy() - 1)
+        hidden[spot.index] = is_near = error < HIDING_DISTANCE
+        is_alone = np.bincount(peak, is_near)[peak] == 1
+        is_new = is_alone & (error < MATCH_TOLERANCE) & peaks.is_free.to_numpy()[peak]
+        is_new &= spot.missed_cleavages.to_numpy() == 2
+        table.loc[spot.index[is_new], "intensity"] = peaks.intensity.to_numpy()[peak[is_new]]
+        table.loc[spot.index[is_new], "status"] = "observed"
     in_range = table.mz.between(table["min"] - 0.01, table["max"] + 0.01)
     usable = table.status.isin(["observed", "not_observed"]) | (
         table.status.isna() & ~hidden & in_range

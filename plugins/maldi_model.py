@@ -1,0 +1,103 @@
+"""The features and the learner of the shipped `maldi` model.
+
+Both are made to carry over to other instruments. Those differ most in how their response changes
+with mass, and maps alone mistake one instrument's response for effects of the residues.
+"""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from msensemble.plugin import (
+    AMINO_ACIDS,
+    FeatureExtractor,
+    Floats,
+    Learner,
+    Peptides,
+    State,
+    hookimpl,
+)
+
+from .features import CompositionFeatures, bonds
+from .learners import Lerranco
+
+TYPICAL_MASS = 1500.0  # Da, of a tryptic peptide that shows
+MASS_POWERS = ("log mass", "log mass squared", "log mass cubed")
+LEAST_SPREAD = 0.02  # of a feature; one that is nearly constant is not scaled up any more
+
+
+class ShareFeatures(CompositionFeatures):
+    """Composition with each residue's share and a curve in mass, and only the first position."""
+
+    n_positions = 1
+
+    def bond_columns(self) -> dict[str, Floats]:
+        shares = {f"share of {letter}": bonds(".-", letter) for letter in AMINO_ACIDS}
+        return super().bond_columns() | shares | dict.fromkeys(MASS_POWERS, 0 * bonds(".", "."))
+
+    def tabulate(self) -> State:
+        state = super().tabulate()
+        at = state.values["names"].index
+        # First, while the column of the log length still holds the length.
+        shares = [("divide", at(f"share of {r}"), at("log length"), 0) for r in AMINO_ACIDS]
+        return replace(state, values=state.values | {"steps": shares + state.values["steps"]})
+
+    def transform(self, peptides: Peptides) -> Floats:
+        features = super().transform(peptides)
+        first = self.names.index(MASS_POWERS[0])
+        log_mass = np.log(features[:, self.names.index("mass")] / TYPICAL_MASS)
+        features[:, first] = log_mass
+        features[:, first + 1] = log_mass * log_mass
+        features[:, first + 2] = log_mass * log_mass * log_mass
+        return features
+
+
+class RidgeThenMaps:
+    """Ridge regression, then boosted local linear maps on what it leaves.
+
+    Args:
+        alpha: The ridge penalty, on standardised features.
+        **options: Those of LerrancoRegressor.
+    """
+
+    slopes: Floats
+
+    def __init__(self, alpha: float = 50.0, **options: Any) -> None:
+        self.alpha = alpha
+        self.maps = Lerranco(**options)
+
+    def fit(self, X: Floats, y: Floats, sample_weight: Floats | None = None) -> Self:
+        from sklearn.linear_model import Ridge
+
+        spread = X.std(axis=0, dtype=float).clip(LEAST_SPREAD)
+        line = Ridge(self.alpha).fit(X / spread, y, sample_weight)
+        self.slopes = (line.coef_ / spread).astype(np.float32)
+        self.maps.fit(X, y - self._linear_part(X), sample_weight)  # the maps take the intercept
+        return self
+
+    def predict(self, X: Floats) -> Floats:
+        return self._linear_part(X) + self.maps.predict(X)
+
+    def _linear_part(self, X: Floats) -> Floats:
+        # Not BLAS, whose rounding depends on how many rows come together.
+        return np.einsum("ij,j->i", X, self.slopes)
+
+    def get_state(self) -> State:
+        state = self.maps.get_state()
+        return replace(state, arrays=state.arrays | {"ridge_slopes": self.slopes})
+
+    def set_state(self, state: State) -> None:
+        layout = (np.float32, state.arrays["ridge_slopes"].size)
+        self.slopes = state.checked_arrays(ridge_slopes=layout)["ridge_slopes"]
+        self.maps.set_state(state)
+
+
+@hookimpl
+def msensemble_feature_extractors() -> dict[str, type[FeatureExtractor]]:
+    return {"shares": ShareFeatures}
+
+
+@hookimpl
+def msensemble_learners() -> dict[str, type[Learner]]:
+    return {"ridge-maps": RidgeThenMaps}
