@@ -2,6 +2,7 @@ from .arrays import Floats as Floats
 from .errors import InputError as InputError
 from .hookspecs import hookimpl as hookimpl
 from .intensity.evaluation import evaluate as evaluate
+from .intensity.importers.tables import read_intensities as read_intensities
 from .intensity.predictor import PeakIntensityPredictor as PeakIntensityPredictor
 from .intensity.quantification import quantify as quantify
 from .intensity.training_set import training_arrays as training_arrays
