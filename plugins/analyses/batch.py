@@ -1,0 +1,240 @@
+"""Spots that share a digestion, with their peaks and identified proteins as flat arrays."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyopenms
+
+from msensemble.plugin import (
+    Bools,
+    Evidence,
+    Floats,
+    Forms,
+    Hit,
+    Ints,
+    Peptides,
+    SpotEvidence,
+    chance_density,
+    letter_table,
+    peptide_mz,
+)
+
+OXIDISED_M, ALKYLATED_C = "Oxidation (M)", "Carbamidomethyl (C)"
+MORE_MISSED_CLEAVAGES = 2  # than the search allowed
+SIGNAL_PEPTIDE_MASS = 8000.0  # at most; the first peptide of a precursor is that much too heavy
+NONE = -1  # in place of a row
+
+
+def joined(parts: Iterable[Any], dtype: type) -> Any:
+    """Concatenates arrays, of which there may be none."""
+    return np.concatenate([np.empty(0, dtype), *parts], dtype=dtype)
+
+
+def sums(group: Ints, values: Floats, n_groups: int = 0) -> Floats:
+    """Of the values in each group."""
+    return np.bincount(group, values, n_groups).astype(float)
+
+
+class Rows:
+    """A record of equally long columns. Index arrays and masks select rows."""
+
+    def __getitem__(self, rows: Ints | Bools) -> Self:
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Peaks(Rows):
+    spot: Ints
+    number: Ints  # within the spot
+    mz: Floats  # calibrated
+    spread: Floats  # the scale of its error, in ppm
+    chance: Floats  # the probability for each ppm that an unrelated peak falls there
+    intensity: Floats  # 1 in a bare list of masses
+    is_background: Bools
+
+
+@dataclass(frozen=True)
+class Spans(Rows):
+    """Stretches `residues[start:stop]` of the batch's identified proteins."""
+
+    protein: Ints  # the row of `Batch.identified`
+    start: Ints
+    stop: Ints
+    mz: Floats
+
+
+@dataclass(frozen=True)
+class SoughtForms(Spans):
+    """The forms that the search looked for."""
+
+    peptide: Ints  # equal for the forms of one stretch
+    missed_cleavages: Ints
+    detectability: Floats
+    n_modifications: Ints
+    n_oxidised: Ints  # methionines
+
+
+@dataclass(frozen=True)
+class MatchedForms(SoughtForms):
+    peak: Ints  # the row of `Batch.peaks`
+    error: Floats  # ppm
+
+
+class Identified(NamedTuple):
+    spot: int
+    component: int
+    hit: Hit
+
+
+class Batch:
+    """A protein has a row, and residues of its own, for each spot in which it was identified."""
+
+    def __init__(self, evidence: Evidence, spots: Sequence[SpotEvidence]) -> None:
+        self.spots, self.digestion = spots, spots[0].digestion
+        self.calibrants = np.array(evidence.settings.calibrants)
+        self.identified = [
+            Identified(row, number, component.best)
+            for row, spot in enumerate(spots)
+            for number, component in enumerate(spot.components, 1)
+            if component.is_identified
+        ]
+        self.spot_of_protein = np.array([found.spot for found in self.identified], int)
+        self.proteins = evidence.proteins.select(found.hit.protein for found in self.identified)
+        self.residues, self.borders = np.asarray(self.proteins.residues), self.proteins.borders
+
+    @cached_property
+    def first_peak(self) -> Ints:
+        """Of each spot, and then the number of peaks."""
+        return np.cumsum([0, *(len(spot.peaks) for spot in self.spots)])
+
+    @cached_property
+    def peaks(self) -> Peaks:
+        columns = zip(
+            *(vars(_peaks_of(*spot)).values() for spot in enumerate(self.spots)), strict=True
+        )
+        return Peaks(*map(np.concatenate, columns))
+
+    @cached_property
+    def forms(self) -> SoughtForms:
+        hits = [found.hit for found in self.identified]
+        forms = Forms.joined([hit.forms for hit in hits], self.digestion.variable)
+        protein = np.repeat(np.arange(len(hits)), [len(hit.forms) for hit in hits])
+        start = self.borders[protein] + forms.start
+        spans = Spans(protein, start, start + forms.length, forms.mz.astype(float))
+        is_oxidation = np.array([name == OXIDISED_M for name in forms.modification_names], bool)
+        return SoughtForms(
+            **vars(spans),
+            peptide=np.unique(self.key(spans), return_inverse=True)[1],
+            missed_cleavages=forms.missed_cleavages,
+            detectability=forms.odds / (1 + forms.odds),
+            n_modifications=forms.modification_counts.sum(axis=1),
+            n_oxidised=forms.modification_counts[:, is_oxidation].sum(axis=1),
+        )
+
+    @cached_property
+    def matches(self) -> MatchedForms:
+        matches = [found.hit.matches for found in self.identified]
+        protein = np.repeat(np.arange(len(matches)), [len(own) for own in matches])
+        first_form = self.forms.protein.searchsorted(protein)
+        first_peak = self.first_peak[self.spot_of_protein[protein]]
+        return MatchedForms(
+            **vars(self.forms[first_form + joined((own.row for own in matches), int)]),
+            peak=first_peak + joined((own.peak for own in matches), int),
+            error=joined((own.error for own in matches), float),
+        )
+
+    @cached_property
+    def unseen(self) -> SoughtForms:
+        """The unmodified forms of the enzyme's peptides of which no form was matched."""
+        forms, (regular, _) = self.forms, self.wide_digest
+        forms = forms[~np.isin(forms.peptide, self.matches.peptide) & (forms.n_modifications == 0)]
+        return forms[np.isin(self.key(forms), self.key(regular))]
+
+    @cached_property
+    def is_open(self) -> Bools:
+        """The peaks of identified spots that are neither background nor matched."""
+        is_open = np.isin(self.peaks.spot, self.spot_of_protein) & ~self.peaks.is_background
+        is_open[self.matches.peak] = False
+        return is_open
+
+    @cached_property
+    def prominence(self) -> Floats:
+        """Of each match: its height over the usual one in its spot, damped, as a root."""
+        peaks = self.peaks[self.matches.peak]
+        logs = np.log(np.maximum(peaks.intensity, 1e-6 * peaks.intensity.max(initial=1e-30)))
+        mean = np.bincount(peaks.spot, logs)[peaks.spot] / np.bincount(peaks.spot)[peaks.spot]
+        return np.exp(np.clip((logs - mean) / 2, -2, 2))
+
+    @cached_property
+    def wide_digest(self) -> tuple[Spans, Ints]:
+        """Unmodified peptides, with more missed cleavages and any mass; and how many each has."""
+        enzyme = self.digestion.enzyme
+        digest = replace(
+            self.digestion,
+            enzyme="no cleavage" if enzyme == "unspecific cleavage" else enzyme,
+            missed_cleavages=min(self.digestion.missed_cleavages + MORE_MISSED_CLEAVAGES, 20),
+            semi_specific=False,
+            variable=(),
+            mass_range=(1.0, min(self.digestion.mass_range[1] + SIGNAL_PEPTIDE_MASS, 30_000)),
+        ).digest(self.proteins)
+        peptides = digest.peptides
+        return Spans(
+            digest.protein, peptides.starts, peptides.ends, digest.mz
+        ), digest.missed_cleavages
+
+    def key(self, spans: Spans) -> Ints:
+        """One number for each stretch."""
+        return spans.start.astype(np.int64) * len(self.residues) + spans.stop
+
+    def peptides(self, spans: Spans) -> Peptides:
+        return Peptides(self.residues, spans.start, spans.stop)
+
+    def spans(self, protein: Ints, start: Ints, stop: Ints) -> Spans:
+        mz = peptide_mz(Peptides(self.residues, start, stop), self.digestion)
+        return Spans(protein, start, stop, mz)
+
+    def count(self, spans: Spans, letters: str) -> Floats:
+        """How many of these residues each stretch holds."""
+        return self.peptides(spans).sum_residues(letter_table(dict.fromkeys(letters, 1)))
+
+    def is_one_of(self, place: Ints, letters: str) -> Bools:
+        """Places beyond the residues hold none."""
+        return letter_table(dict.fromkeys(letters, 1))[self.residues.take(place, mode="clip")] > 0
+
+    def mass(self, formula: str) -> float:
+        """Of a formula such as "H-1Na1", in the batch's kind of masses."""
+        elements = pyopenms.EmpiricalFormula(formula)
+        mass = (
+            elements.getAverageWeight()
+            if self.digestion.average_masses
+            else elements.getMonoWeight()
+        )
+        return round(mass, 9)  # pyopenms adds the elements in an order that differs between runs
+
+
+def batches(evidence: Evidence) -> list[Batch]:
+    """The spots that were searched, by their digestion."""
+    groups = defaultdict(list)
+    for spot in evidence.spots:
+        if spot.calibration is not None and len(spot.peaks):
+            groups[spot.digestion].append(spot)
+    return [Batch(evidence, spots) for spots in groups.values()]
+
+
+def _peaks_of(row: int, spot: SpotEvidence) -> Peaks:
+    assert spot.calibration is not None
+    mz, heights = spot.calibrated_mz, spot.peaks.intensity
+    spread = spot.calibration.spread(mz)
+    return Peaks(
+        spot=np.full(len(mz), row),
+        number=np.arange(len(mz)),
+        mz=mz,
+        spread=spread,
+        chance=chance_density(mz, spread, spot.digestion.average_masses),
+        intensity=np.ones(len(mz)) if heights is None else heights.astype(float),
+        is_background=spot.is_background,
+    )

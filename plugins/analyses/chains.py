@@ -1,0 +1,106 @@
+"""The mature chain of each identified protein: its ends, its coverage and what it carries."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from msensemble.plugin import Bools
+
+from .batch import Batch
+from .termini import NEW_C_TERMINI, NEW_N_TERMINI, signal_sites
+
+COLUMNS = {
+    **{"spectrum": str, "component": int, "identified": bool, "protein": str},
+    **{"start": int, "end": int, "n_terminus": str, "c_terminus": str, "coverage": float},
+    **{"glycans": str, "disulfides": str, "substitutions": str},
+}
+LONGEST_PROPEPTIDE, FEWEST_BASIC_RESIDUES = 10, 3  # as RGVFRR of the albumins
+FURIN_SITE = re.compile(r"(?:[KR]|R..)R$")
+AS_IN_FASTA, NOT_SEEN = "as in the FASTA", "not seen"
+
+
+class End(NamedTuple):
+    place: int  # in `Batch.residues`: the first residue, or the one after the last
+    words: str
+
+
+def chain_rows(batch: Batch, explained: pd.DataFrame) -> Iterator[dict[str, object]]:
+    by_protein = defaultdict(list)
+    for peak in explained[explained.protein >= 0].sort_values("q_value").itertuples():
+        by_protein[peak.protein].append(peak)
+    is_signal_site = signal_sites(batch)
+    for protein, peaks in sorted(by_protein.items()):
+        border, length = batch.borders[protein], batch.proteins.lengths[protein]
+        sure = [peak for peak in peaks if peak.kind != "substitution"]
+        first = _n_terminus(batch, border + 1, sure, is_signal_site)
+        last = _c_terminus(border + 1 + length, sure)
+        is_covered = np.zeros(length + 1, bool)
+        for peak in sure:
+            is_covered[peak.start - border : peak.stop - border] = True
+        found = batch.identified[protein]
+        yield {
+            "spectrum": batch.spots[found.spot].name,
+            "component": found.component,
+            "identified": True,
+            "protein": batch.proteins.accession(protein),
+            "start": first.place - border,
+            "end": last.place - border - 1,
+            "n_terminus": first.words,
+            "c_terminus": last.words,
+            "coverage": is_covered[first.place - border : last.place - border].mean(),
+            **{
+                f"{kind}s": _listed(peaks, kind, batch)
+                for kind in ("glycan", "disulfide", "substitution")
+            },
+        }
+
+
+def _n_terminus(batch: Batch, origin: int, peaks: list[Any], is_signal_site: Bools) -> End:
+    """`peaks` are rows of the explained ones, the surest first."""
+    earliest = min(peak.start for peak in peaks)
+    new_ends = {cause.words for cause in NEW_N_TERMINI}
+    for peak in peaks:
+        if peak.cause in new_ends and peak.start == earliest:
+            return End(
+                earliest, peak.explanation.removeprefix("N-terminus ").removesuffix(", oxidised M")
+            )
+    if earliest == origin:
+        return End(origin, AS_IN_FASTA)
+    before = batch.residues[origin:earliest].tobytes().decode()
+    if before == "M":
+        return End(earliest, "without the first M")
+    if is_signal_site[earliest]:
+        return End(earliest, "after a signal peptide")
+    # Furin and its kin cut after arginines. So does trypsin, and only their place tells.
+    sites = np.flatnonzero(is_signal_site[origin:earliest])
+    if any(_is_propeptide(before[site:]) for site in sites):
+        return End(earliest, "probably after a signal peptide and a propeptide")
+    return End(origin, NOT_SEEN)
+
+
+def _is_propeptide(sequence: str) -> bool:
+    is_basic = sum(map(sequence.count, "KR")) >= FEWEST_BASIC_RESIDUES
+    return is_basic and len(sequence) <= LONGEST_PROPEPTIDE and bool(FURIN_SITE.search(sequence))
+
+
+def _c_terminus(stop: int, peaks: list[Any]) -> End:
+    latest = max(peak.stop for peak in peaks)
+    new_ends = {cause.words for cause in NEW_C_TERMINI}
+    for peak in peaks:
+        if peak.cause in new_ends and peak.stop == latest:
+            return End(latest, peak.cause.removeprefix("C-terminus "))
+    return End(stop, AS_IN_FASTA if latest == stop else NOT_SEEN)
+
+
+def _listed(peaks: list[Any], kind: str, batch: Batch) -> str:
+    return "; ".join(
+        dict.fromkeys(
+            f"{batch.residues[peak.start : peak.stop].tobytes().decode()}: {peak.explanation}"
+            for peak in peaks
+            if peak.kind == kind
+        )
+    )

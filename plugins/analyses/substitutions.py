@@ -1,0 +1,70 @@
+"""One residue in place of another, in a peptide that should have shown and did not."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from msensemble.plugin import AMINO_ACIDS, letter_table, residue_masses
+
+from .batch import Batch
+from .hypotheses import Cause, Hypotheses
+
+# A guess, for each missing peptide. A relative of the entry raises it in its own spot.
+CAUSE = Cause("substitution", "substitution", 0.03)
+LEAST_DETECTABILITY = 0.2
+LEAST_SHIFT = 1.5  # Da; less is an isotope or deamidation
+# The standard genetic code, with the bases of a codon in the order T, C, A, G.
+GENETIC_CODE = "FFLLSSSSYY**CC*WLLLLPPPPHHQQRRRRIIIMTTTTNNKKSSRRVVVVAAAADDEEGGGG"
+# Losing a cleavage site gives another peptide, and cysteine's mass depends on its modification.
+NEVER_REPLACED, NEVER_GAINED = "KRC*", "KRC*"
+
+
+def point_mutations() -> list[tuple[str, str]]:
+    """The exchanges that one changed base can make."""
+    code = dict(zip(product("TCAG", repeat=3), GENETIC_CODE, strict=True))
+    exchanges = {
+        (old, code[(*codon[:place], base, *codon[place + 1 :])])
+        for codon, old in code.items()
+        for place, base in product(range(3), "TCAG")
+    }
+    return sorted(
+        (old, new)
+        for old, new in exchanges
+        if old not in NEVER_REPLACED and new not in NEVER_GAINED
+    )
+
+
+def substitutions(batch: Batch) -> Iterator[Hypotheses]:
+    masses = residue_masses(batch.digestion.average_masses)
+    names: dict[tuple[str, float], list[str]] = {}  # I and L weigh the same
+    for old, new in point_mutations():
+        if abs(shift := round(masses[new] - masses[old], 5)) > LEAST_SHIFT:
+            names.setdefault((old, shift), []).append(new)
+    exchanges = list(names)
+
+    unseen = batch.unseen
+    is_covered = np.zeros(len(batch.residues) + 1, int)
+    np.add.at(is_covered, batch.matches.start, 1)
+    np.add.at(is_covered, batch.matches.stop, -1)
+    is_missing = is_covered.cumsum()[unseen.start] == 0
+    unseen = unseen[
+        is_missing & (unseen.missed_cleavages == 0) & (unseen.detectability > LEAST_DETECTABILITY)
+    ]
+
+    replaces = letter_table({r: [r == old for old, _ in exchanges] for r in AMINO_ACIDS})
+    n_ways = batch.peptides(unseen).sum_residues(replaces)
+    row, exchange = np.nonzero(n_ways)
+
+    def describe(chosen: int) -> str:
+        old, _ = key = exchanges[exchange[chosen]]
+        return f"substitution {old}→{'/'.join(names[key])} (a guess)"
+
+    yield Hypotheses.of_spans(
+        batch,
+        CAUSE,
+        unseen[row],
+        weight=unseen.detectability[row] * n_ways[row, exchange] / n_ways.sum(axis=1)[row],
+        shift=np.array([shift for _, shift in exchanges])[exchange],
+        describe=describe,
+    )

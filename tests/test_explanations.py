@@ -1,0 +1,251 @@
+"""Explanations of simulated peaks, whose masses come from pyopenms."""
+
+import numpy as np
+import pandas as pd
+import pyopenms
+import pytest
+from simulate import TRYPSIN, random_proteins, write_fasta
+
+from msensemble import Spectrum, combine, identify, read_results, write_results
+
+PROTEINS = random_proteins(np.random.default_rng(3), 60)
+SIGNAL = "MGWSCIILFLVATATGVHS"
+TAIL = "WQQGNVFSLSPGK"
+CORE = PROTEINS["SIM001"][1:] + "KEEQYNSTYRIYPTNGYTR"
+SECRETED = f"{SIGNAL}EVQLVESGGGLVQPGGSLR{CORE}{TAIL}"
+
+
+def weigh(sequence, extra="", alkylated=True, average=False):
+    text = sequence.replace("C", "C(Carbamidomethyl)") if alkylated else sequence
+    formula = pyopenms.AASequence.fromString(text).getFormula() + pyopenms.EmpiricalFormula(extra)
+    return (formula.getAverageWeight() if average else formula.getMonoWeight()) + 1.007276
+
+
+def cut(sequence, enzyme="Trypsin", missed=0, lengths=(7, 28)):
+    digestion, peptides = pyopenms.ProteaseDigestion(), []
+    digestion.setEnzyme(enzyme)
+    digestion.setMissedCleavages(missed)
+    digestion.digest(pyopenms.AASequence.fromString(sequence), peptides, *lengths)
+    return [peptide.toString() for peptide in peptides]
+
+
+def spot(masses, name="spot", seed=0, ppm=4):
+    mz = np.unique(masses)
+    mz = np.sort(mz * (1 + 1e-6 * np.random.default_rng(seed).normal(0, ppm, len(mz))))
+    return Spectrum(mz, np.full(len(mz), 100.0), name)
+
+
+def strays(random, count):
+    return 1.000495 * random.integers(800, 3000, count) + random.normal(0, 0.05, count)
+
+
+def row_at(result, mz):
+    return result.peaks.loc[(result.peaks.mz - mz).abs().idxmin()]
+
+
+@pytest.fixture(scope="module")
+def fasta(tmp_path_factory):
+    path = tmp_path_factory.mktemp("explanations") / "proteins.fasta"
+    others = {name: sequence for name, sequence in PROTEINS.items() if name != "SIM001"}
+    write_fasta(others | {"SECRETED": SECRETED}, path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def plate(fasta):
+    """Methyl esters, sodium salts, a label that no list has, and stray peaks."""
+    random, spots, truth = np.random.default_rng(0), [], {}
+    for name in list(PROTEINS)[1:41]:
+        peptides = cut(PROTEINS[name])
+        masses = dict.fromkeys(map(weigh, peptides), "peptide")
+        for peptide in peptides:
+            if "E" in peptide and random.random() < 0.3:
+                masses[weigh(peptide, "CH2")] = "methyl ester"
+            if random.random() < 0.1:
+                masses[weigh(peptide, "H-1Na1")] = "sodium salt"
+            if "Y" in peptide and random.random() < 0.4:
+                masses[weigh(peptide, "H-1I1")] = ""
+        masses |= dict.fromkeys(strays(random, 10), "")
+        masses = {mz: masses[mz] for mz in sorted(masses) if 701 < mz < 3999}
+        spots.append(spot(list(masses), name, seed=len(spots)))
+        truth[name] = list(masses.values())
+    result = identify(spots, fasta, contaminants=False, plate_background=False)
+    return result, result.peaks.assign(truth=np.concatenate(list(truth.values())))
+
+
+def test_common_chemistry_is_found_and_few_explanations_are_false(plate):
+    _, peaks = plate
+    for words in "methyl ester", "sodium salt":
+        assert (peaks.explanation[peaks.truth == words] == words).mean() > 0.85
+    shown = peaks[~peaks.kind.isin(["", "peptide"])]
+    assert (shown.explanation != shown.truth).mean() < 0.08
+    assert shown.q_value.max() <= 0.05
+
+
+def test_an_explanation_names_its_peptide_and_parent(plate):
+    result, peaks = plate
+    salts = peaks[(peaks.explanation == "sodium salt") & (peaks.truth == "sodium salt")]
+    parents = peaks.set_index(["spectrum", "peak"])
+    for row in salts.itertuples():
+        assert result.sequences[row.protein][row.start - 1 : row.end] == row.sequence
+        error = 1e6 * (row.calibrated_mz / weigh(row.sequence, "H-1Na1") - 1)
+        assert row.error_ppm == pytest.approx(error, abs=0.3)
+        assert parents.explanation[row.spectrum, row.parent_peak] == "peptide"
+    assert len(salts) > 30
+
+
+def test_the_open_search_finds_a_label_with_its_residue(plate):
+    shifts = plate[0].tables["shifts"]
+    assert sorted(shifts["shift"]) == pytest.approx([14.016, 21.982, 125.897], abs=0.005)
+    iodine = shifts.loc[shifts["shift"].idxmax()]
+    assert (iodine.residue, iodine.unimod) == ("Y", "Iodo")
+
+
+def test_the_chemistry_is_summed_up(plate):
+    share = plate[0].tables["chemistry"].set_index("chemistry").share
+    assert share["salts"] == pytest.approx(0.1, abs=0.03)
+    assert 0.15 < share["methylated"] < 0.3
+    assert share["overalkylated"] < 0.01
+
+
+def test_stray_peaks_alone_stay_unexplained(fasta):
+    random = np.random.default_rng(1)
+    spots = [
+        spot([*map(weigh, cut(PROTEINS[name])), *strays(random, 20)], name)
+        for name in list(PROTEINS)[1:31]
+    ]
+    result = identify(spots, fasta)
+    assert (~result.peaks.kind.isin(["", "peptide"])).sum() < 0.02 * 20 * len(spots)
+    assert result.tables["shifts"].empty
+
+
+@pytest.fixture(scope="module")
+def secreted(fasta):
+    plain = [p for p in cut(CORE) if p not in ("EEQYNSTYR", "IYPTNGYTR")]
+    others = [weigh(p) for p in ("EVQLVESGGGLVQPGGSLR", TAIL[:-1], "IYPTSGYTR")]
+    glycans = [weigh("EEQYNSTYR", glycan) for glycan in ("C56H92N4O39", "C62H102N4O44")]
+    return identify(spot([*map(weigh, plain), *others, *glycans]), fasta)
+
+
+def test_one_spot_shows_its_mature_chain(secreted):
+    (chain,) = secreted.tables["chains"].itertuples()
+    assert (chain.start, chain.end) == (len(SIGNAL) + 1, len(SECRETED) - 1)
+    assert (chain.n_terminus, chain.c_terminus) == (
+        "after a signal peptide",
+        "without its last K or R",
+    )
+    sure = secreted.peaks.query("kind not in ('', 'substitution')")
+    covered = {place for row in sure.itertuples() for place in range(row.start, row.end + 1)}
+    assert chain.coverage == pytest.approx(len(covered) / (len(SECRETED) - len(SIGNAL) - 1))
+
+
+def test_glycans_and_substitutions_are_named(secreted):
+    (chain,) = secreted.tables["chains"].itertuples()
+    assert set(chain.glycans.split("; ")) == {f"EEQYNSTYR: N-glycan G{n}F" for n in (0, 1)}
+    assert chain.substitutions == "IYPTNGYTR: substitution N→S (a guess)"
+    assert not secreted.proteins.relative.any()
+
+
+def test_a_chain_is_whole_unless_a_peak_shows_its_end(fasta):
+    (chain,) = identify(spot(list(map(weigh, cut(CORE)[1:]))), fasta).tables["chains"].itertuples()
+    assert (chain.start, chain.end) == (1, len(SECRETED))
+    assert chain.n_terminus == chain.c_terminus == "not seen"
+
+
+def test_disulfides_are_sought_only_if_cysteines_are_free(tmp_path):
+    one, other = "GYSLGNWVCAAK", "TFESCNFNTQATNR"
+    base = PROTEINS["SIM002"].replace("C", "A") + "K"
+    write_fasta(
+        {"LINKED": base + one + other, **PROTEINS} | {"SIM002": "MK"}, tmp_path / "db.fasta"
+    )
+    pair = weigh(one, alkylated=False) + weigh(other, "H-2", alkylated=False) - 1.007276
+    peaks = spot([*map(weigh, cut(base)), pair])
+    row = row_at(identify(peaks, tmp_path / "db.fasta", fixed="none"), pair)
+    assert (row.sequence, row.explanation) == (
+        one,
+        f"disulfide to {other} at {len(base + one) + 1}",
+    )
+    assert row_at(identify(peaks, tmp_path / "db.fasta"), pair).kind != "disulfide"
+
+
+def test_further_missed_and_irregular_cleavages(fasta):
+    sequence = PROTEINS["SIM003"]
+    twice = [p for p in cut(sequence, missed=2) if p not in cut(sequence, missed=1)][:5]
+    pieces = [p[p.index("F") + 1 :] for p in cut(sequence) if "F" in p[:-8] and "FP" not in p]
+    result = identify(spot([weigh(p) for p in cut(sequence) + twice + pieces]), fasta)
+    for peptides, words in (twice, "further missed cleavage"), (pieces, "cleavage after F"):
+        rows = [row_at(result, weigh(peptide)) for peptide in peptides]
+        assert rows and [row.sequence for row in rows] == peptides
+        assert all(row.explanation.startswith(words) for row in rows)
+
+
+def test_background_is_named_even_with_no_protein(fasta):
+    ladder = 18.010565 + 22.98922 + 44.026215 * np.arange(20, 28)
+    result = identify(spot([*TRYPSIN, *ladder, 861.0794, 877.0533]), fasta)
+    assert not result.proteins.identified.any()
+    assert row_at(result, TRYPSIN[0]).explanation == "porcine trypsin VATVSLPR"
+    assert row_at(result, 877.05).kind == "matrix"
+    assert {row_at(result, mz).explanation for mz in ladder} == {"polyethylene glycol ladder"}
+
+
+def test_average_masses(fasta):
+    spots, salts = [], []
+    for name in list(PROTEINS)[1:13]:
+        peptides = cut(PROTEINS[name])
+        own = [weigh(peptide, "H-1K1", average=True) for peptide in peptides[::4]]
+        masses = [*(weigh(peptide, average=True) for peptide in peptides), *own]
+        spots.append(spot(masses, name, seed=len(spots), ppm=60))
+        salts += own
+    peaks = identify(spots, fasta, average_masses=True).peaks
+    found = peaks[peaks.explanation == "potassium salt"]
+    assert 0.7 * len(salts) < len(found) <= len(salts)
+    assert abs(found.error_ppm.median()) < 25
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"semi_specific": True},
+        {"enzyme": "unspecific cleavage"},
+        {"variable": "none"},
+        {"scorer": "poisson"},
+    ],
+)
+def test_other_settings(settings, tmp_path):
+    write_fasta(dict(list(PROTEINS.items())[:5]), tmp_path / "few.fasta")
+    peptides = cut(PROTEINS["SIM004"])
+    peaks = spot([*map(weigh, peptides), *(weigh(p, "H-1Na1") for p in peptides[:6])])
+    result = identify(peaks, tmp_path / "few.fasta", **settings)
+    assert (result.peaks.explanation == "peptide").any() == result.proteins.identified.any()
+    assert result.proteins.relative.dtype == bool
+
+
+def test_the_tables_are_stored_and_pooled(secreted, tmp_path):
+    write_results(secreted, tmp_path)
+    again = read_results(tmp_path)
+    assert again.peaks.explanation.tolist() == secreted.peaks.explanation.tolist()
+    pooled = combine({"one": again, "two": again}).tables
+    assert pooled["chains"].spectrum.tolist() == ["one/spot", "two/spot"]
+    assert set(pooled["chemistry"].batch) == {"one", "two"}
+
+
+def test_coverage_is_pooled_over_enzymes(fasta, tmp_path, run):
+    sequence, covered = PROTEINS["SIM005"], set()
+    for folder, enzyme in ("trypsin", "Trypsin"), ("aspn", "Asp-N"):
+        result = identify(spot(list(map(weigh, cut(sequence, enzyme)))), fasta, enzyme=enzyme)
+        write_results(result, tmp_path / folder)
+        for row in result.peptides.query("matched and identified").itertuples():
+            covered |= set(range(row.start, row.end + 1))
+    output = tmp_path / "coverage.tsv"
+    assert run("coverage", tmp_path / "trypsin", tmp_path / "aspn", "-o", output)[0] == 0
+    (row,) = pd.read_csv(output, sep="\t").itertuples()
+    assert (row.protein, row.enzymes, row.spectra) == ("SIM005", "Trypsin; Asp-N", 2)
+    assert row.best_coverage < row.coverage == pytest.approx(len(covered) / len(sequence), abs=1e-3)
+    gaps = [map(int, gap.split(" to ")) for gap in row.gaps.split("; ")]
+    missing = {place for first, last in gaps for place in range(first, last + 1)}
+    assert missing == set(range(1, len(sequence) + 1)) - covered
+
+
+def test_coverage_refuses_another_folder(tmp_path, run):
+    status, _, errors = run("coverage", tmp_path)
+    assert status == 1 and "not a folder that identify wrote" in errors
