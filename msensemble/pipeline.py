@@ -8,7 +8,8 @@ from typing import Any
 from .calibration.calibrant_lists import calibrant_masses
 from .intensity.predictor import PeakIntensityPredictor, as_model, shipped_models
 from .intensity.search_model import SearchModel
-from .io.files import PathLike, as_paths
+from .io.files import PathLike
+from .peptides.given_sequences import database_files
 from .plugin.registry import resolve
 from .progress import Progress, silent
 from .results.analyses import all_tables
@@ -22,7 +23,7 @@ from .taxonomy.choice import organism_names
 
 def identify(
     spectra: Any = None,
-    fasta: PathLike | Iterable[PathLike] | None = None,
+    fasta: Any = None,
     *,
     config: PathLike | None = None,
     progress: Progress = silent,
@@ -33,7 +34,8 @@ def identify(
     Args:
         spectra: Files, folders, `Spectrum` or `PeakList` objects, pyopenms spectra or experiments,
             or a DataFrame as `pick` gives it.
-        fasta: One or more protein databases.
+        fasta: One or more FASTA files, pyopenms `FASTAEntry` objects or plain sequences, or a dict
+            of names and sequences.
         config: A run.toml whose settings apply where no other is given.
         progress: Called as `progress(items, total, step)` to wrap each long loop.
         settings: Any of those below, as keywords. The default is in brackets.
@@ -77,7 +79,7 @@ def identify(
     options = {**(read_run_file(Path(config)) if config else {}), **settings}
     sources = as_sources(options.get("spectra", ()) if spectra is None else spectra)
     options["spectra"] = _absolute(s for s in sources if isinstance(s, str | os.PathLike))
-    databases = as_paths(options.get("fasta", ()) if fasta is None else fasta)
+    databases = database_files(options.get("fasta", ()) if fasta is None else fasta)
     options["fasta"] = _absolute(databases)
     model_choice = options.get("model", Settings.model)
     options["model"] = _model_name(model_choice)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -15,6 +16,7 @@ from ..errors import InputError
 from ..io.files import PathLike, naming, refuse_overwriting
 from ..io.replacement import replace_files
 from ..io.table_writer import one_line, read_table, write_table
+from ..peptides.given_sequences import is_given_sequences
 from ..plugin.registry import plugin_registry
 from ..search.settings import STORED_MODEL, Settings, read_run_file
 from . import migration
@@ -60,6 +62,9 @@ def write_folder(result: Identification, folder: Path, reports: Writers) -> None
         writers[STORED_MODEL] = lambda path: path.write_bytes(model)
     refuse_overwriting((folder / name for name in writers), result.inputs)
     check_folder(folder, writers)
+    # Named after their content, so these overwrite nothing but themselves.
+    for path in filter(is_given_sequences, map(Path, result.settings.fasta)):
+        writers[_kept_database(path)] = partial(shutil.copyfile, path)
     replace_files(folder, writers, removed=_earlier_files(folder) - set(writers))
 
 
@@ -92,7 +97,13 @@ def _write_run_file(result: Identification, path: Path) -> None:
     note = f"# To repeat this run, also give: {one_line(options)}\n" if options else ""
     if result.model_file is not None:
         settings = replace(settings, model=STORED_MODEL)
+    settings = replace(settings, fasta=tuple(_kept_database(Path(f)) for f in settings.fasta))
     path.write_text(note + settings.to_toml(), "utf-8", "replace")
+
+
+def _kept_database(path: Path) -> str:
+    """Sequences that were given in memory stay with the result, so that it can be repeated."""
+    return f"details/{path.name}" if is_given_sequences(path) else str(path)
 
 
 def _read_contents(folder: Path) -> dict[str, Any]:

@@ -4,11 +4,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from ..errors import InputError
 from ..io.files import as_paths
 from ..peptides.fasta import read_fasta
 from ..peptides.notation import parse_forms
 from ..search.indexing import database_checksum
+from ..spectra.spectrum import INDEX_ID, MZML_ID
 from .identification import Identification
 from .tables import modification_table
 
@@ -52,10 +55,28 @@ def from_format_1(result: Identification) -> Identification:
     matched = peptides[peptides.matched]
     counts = parse_forms(matched.sequence, matched.modifications).modifications
     result = result.with_tables(
-        peaks=peaks, peptides=peptides, modifications=modification_table(matched, counts)
+        peaks=peaks,
+        peptides=peptides,
+        modifications=modification_table(matched, counts),
+        spectra=_with_native_ids(result.spectra),
     )
     # It has no checksum. The files that it names, if they are still there, are the best guess.
     with suppress(InputError):
         checksum = database_checksum(read_fasta(as_paths(result.settings.fasta)))
         result = replace(result, checksums={"fasta": checksum})
     return result
+
+
+def _with_native_ids(spectra: pd.DataFrame) -> pd.DataFrame:
+    """An id was kept only at the end of a name. It stays empty where it cannot be known."""
+    in_name = spectra.spectrum.str.extract(r" (\w+=[\w.-]+(?: \w+=[\w.-]+)*)$", expand=False)
+    file = spectra.file.str.lower().str.removesuffix(".gz")
+    kind = file.str.rpartition(".")[2]
+    id_format = kind.map({"mzml": MZML_ID, "mzxml": "MS:1000776", "mzdata": "MS:1000777"})
+    # Elsewhere, MS/MS scans that were passed over may have stood between the spectra.
+    is_countable = id_format.isna() & ~kind.isin(["mgf", "xml"])
+    index = "index=" + spectra.groupby("file").cumcount().astype(str)
+    return spectra.assign(
+        native_id=index.where(is_countable, in_name.fillna("")),
+        id_format=id_format.mask(is_countable, INDEX_ID).fillna(""),
+    )

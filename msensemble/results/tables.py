@@ -185,6 +185,8 @@ def _describe(spot: SpotEvidence) -> dict[str, object]:
         "next_expect": spot.next_expect,
         "message": spot.failure or f"no protein matches two of the {n_searched} peaks searched",
         "file": str(spot.file or ""),
+        "native_id": spot.native_id,
+        "id_format": spot.id_format,
     }
     if n_searched < FEWEST_PEAKS and not spot.failure:
         about["message"] = f"only {n_searched} peaks are in the mass range and not background"

@@ -65,7 +65,15 @@ def _within_range(spot: Spot, settings: Settings) -> SpotEvidence:
     kept = replace(peaks[rows], average_masses=is_average)
     unmasked = np.zeros(len(rows), bool)
     return SpotEvidence(
-        spot.name, kept, unmasked, settings.digestion, len(peaks), spot.path, failure
+        spot.name,
+        kept,
+        unmasked,
+        settings.digestion,
+        len(peaks),
+        spot.path,
+        failure,
+        native_id=spot.native_id,
+        id_format=spot.id_format,
     )
 
 

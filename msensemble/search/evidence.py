@@ -107,6 +107,8 @@ class SpotEvidence:
         prior_calibration: What was known before any protein was tried; None if not searched.
         components: The first, however poor, and each later one that is plausible.
         next_expect: Of the best hit for one more component; NaN if none was sought.
+        native_id: How its file refers to it, such as "scan=7".
+        id_format: The PSI-MS accession of the format of that id.
     """
 
     name: str
@@ -119,6 +121,8 @@ class SpotEvidence:
     prior_calibration: Calibration | None = None
     components: Sequence[Component] = ()
     next_expect: float = np.nan
+    native_id: str = ""
+    id_format: str = ""
 
     @property
     def has_plausible_hit(self) -> bool:
