@@ -49,7 +49,7 @@ def _from_text(text: str) -> Columns | None:
     layout = layout or find_header(text, _HEADINGS, _may_name_runs)
     if layout is None:
         return None
-    cells = _read_cells(text, layout)
+    cells = read_cells(text, layout, _needed_columns(layout.header))
     return Columns(cells.set_axis(cells.index + n_lines_cut), layout.separator)
 
 
@@ -75,15 +75,15 @@ def _needed_columns(header: Header) -> list[int] | None:
     return sorted({*needed, *export.intensity(header)})
 
 
-def _read_cells(text: str, layout: Layout) -> pd.DataFrame:
-    """As text, indexed by line number."""
+def read_cells(text: str, layout: Layout, positions: list[int] | None = None) -> pd.DataFrame:
+    """These columns or all, as text, indexed by line number."""
     # The first row tells pandas how many cells a row may have.
     first_row = layout.separator.join("-" * len(layout.header))
     try:
         cells = pd.read_csv(
             io.StringIO(f"{first_row}\n{layout.text_of_rows(text)}", None),
             sep=r"\s+" if layout.separator == " " else layout.separator,
-            usecols=_needed_columns(layout.header),
+            usecols=positions,
             header=None,
             dtype="string",
             na_filter=False,
