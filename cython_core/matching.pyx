@@ -12,6 +12,7 @@ cdef enum:
     BLOCK = 256
     ROUNDS = 4  # of expectation and maximisation
     MOST_SEEDS = 10
+    REACH = 3
 
 cdef double T_PEAK = 0.37960669
 
@@ -69,14 +70,31 @@ cdef inline void weigh(
         done += size
 
 
+cdef inline Py_ssize_t first_above(
+    const float *mz, Py_ssize_t low, Py_ssize_t high, float limit
+) noexcept nogil:
+    cdef Py_ssize_t middle
+    while low < high:
+        middle = (low + high) // 2
+        if mz[middle] > limit:
+            high = middle
+        else:
+            low = middle + 1
+    return low
+
+
 def shortlist(
     const float[::1] form_mz, const int32_t[::1] form_protein, const float[::1] form_share,
     const uint8_t[::1] allowed,
     const double[:, ::1] peak_mz, const int64_t[:, ::1] first, const int64_t[:, ::1] last,
     const double[::1] scales, const double[::1] gains, Py_ssize_t length, Py_ssize_t room,
+    const double[::1] factors=np.ones(1), const double[::1] priors=np.ones(1),
 ):
     """For each row of `peak_mz`, the allowed proteins with the highest product over their hits of
     1 + gain * share * density(error).
+
+    If the calibration is in doubt, the peaks are multiplied by each of `factors` in turn, with only
+    the hits within REACH scales, and the products are averaged with the weights `priors`.
 
     A hit is one of the forms `first` to `last` of a peak. `scales` (Da) and `gains` belong to the
     columns. Returns the proteins, of shape (rows, length) with -1 for a spare place; then for each
@@ -89,22 +107,37 @@ def shortlist(
     # Four bytes a protein, since the search is as quick as this array is close to the processor.
     cdef float[::1] ratios = np.empty(n_proteins, np.float32)
     cdef float *ratio = &ratios[0]
+    cdef bint is_scanned = factors.shape[0] > 1
+    cdef float[::1] parts = np.empty(n_proteins if is_scanned else 1, np.float32)
+    cdef float *part = &parts[0] if is_scanned else ratio
+    cdef float centre, prior
     cdef const int32_t *owner = &form_protein[0]
     cdef Entry *heap
     cdef float least
-    cdef Py_ssize_t row, peak, form, protein, place, n_hits = 0
+    cdef Py_ssize_t row, peak, form, protein, place, trial, end, n_hits = 0
 
     with nogil:
         for row in range(n_rows):
-            for protein in range(n_proteins):
-                ratio[protein] = 1
-            for peak in range(peak_mz.shape[1]):
-                form = first[row, peak]
-                weigh(
-                    ratio, &form_mz[0] + form, owner + form, &form_share[0] + form,
-                    last[row, peak] - form,
-                    peak_mz[row, peak], 1 / scales[peak], gains[peak] * T_PEAK / scales[peak],
-                )
+            if is_scanned:
+                for protein in range(n_proteins):
+                    ratio[protein] = 1
+            for trial in range(factors.shape[0]):
+                for protein in range(n_proteins):
+                    part[protein] = 1
+                for peak in range(peak_mz.shape[1]):
+                    centre = peak_mz[row, peak] * factors[trial]
+                    form, end = first[row, peak], last[row, peak]
+                    if is_scanned:
+                        form = first_above(&form_mz[0], form, end, centre - REACH * scales[peak])
+                        end = first_above(&form_mz[0], form, end, centre + REACH * scales[peak])
+                    weigh(
+                        part, &form_mz[0] + form, owner + form, &form_share[0] + form, end - form,
+                        centre, 1 / scales[peak], gains[peak] * T_PEAK / scales[peak],
+                    )
+                if is_scanned:
+                    prior = priors[trial]
+                    for protein in range(n_proteins):
+                        ratio[protein] += prior * (part[protein] - 1)
 
             heap, least = <Entry *>&entry_words[row, 0, 0], 1
             for place in range(length):
@@ -127,7 +160,7 @@ def shortlist(
     if n_hits > room:
         return shortlist(
             form_mz, form_protein, form_share, allowed, peak_mz, first, last, scales, gains,
-            length, n_hits,
+            length, n_hits, factors, priors,
         )
     by_place = np.argsort(hits[:n_hits, 0], kind="stable")
     return (entries[:, :, 1], *np.ascontiguousarray(hits[by_place].T))

@@ -43,16 +43,18 @@ def identify(
     Settings:
         enzyme: A name, or a list of those that cut together ("Trypsin").
         semi_specific: Let one end of a peptide be anywhere (False).
-        missed_cleavages: In one peptide (1).
-        fixed: Modifications by name, by mass and site, or "none" ("Carbamidomethyl (C)").
+        missed_cleavages: In one peptide (1, or 2 if the data show such peptides).
+        fixed: Modifications by name, by mass and site, or "none" (cysteine as the data show it:
+            carbamidomethyl, propionamide or free).
         variable: Likewise ("Oxidation (M)").
         max_variable: On one peptide (5).
         methionine_loss: Also try each protein without its first M (True).
         mass_range: The m/z of the peaks and peptides used (700, 4000).
-        average_masses: For peak lists from linear mode (False).
+        average_masses: True for linear mode, False for monoisotopic masses (from the data).
+        ion: "MH+", "M" for neutral masses, or "M-H-" (from the data).
         protein_mass: The lightest and heaviest protein, in kDa (all).
         organism: Only proteins of these species or clades, or of those that a file lists (all).
-        tolerance: In ppm, after calibration (from the data).
+        tolerance: In ppm; no match lies further off after calibration (from the data).
         calibrants: Masses that the spots hold, or files of them (none).
         contaminants: Calibrate on the built-in masses, and mask them (True).
         plate_background: Likewise for peaks that recur across the batch (True).
@@ -100,6 +102,7 @@ def identify(
         evidence.settings,
         checksums={"fasta": evidence.database_checksum, "model": model.checksum if model else ""},
         model_file=model.file if model and is_stored else None,
+        remarks=tuple(evidence.remarks),
         skipped=batch.skipped,
         inputs=[*batch.paths, *databases],
     )

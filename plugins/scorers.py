@@ -17,22 +17,23 @@ def log_sum_exp(values: Floats) -> Floats:
 
 
 # Each regime is a guess at the sample: how abundant the protein is, and whether the predictions
-# hold on this instrument. The likelihood is averaged over them.
-ABUNDANCE = np.array([0.04, 0.1, 0.25, 0.65, 1.8])
-TRUST = np.array([0.7, 0.0])
-PRIOR = np.outer([0.85, 0.15], [0.1, 0.25, 0.3, 0.25, 0.1]).ravel()
+# hold for it. The likelihood is averaged over them. benchmarks/fit_scorer.py checks the constants.
+ABUNDANCE = np.array([0.04, 0.1, 0.25, 0.65, 1.8])  # factors on the odds, from faint to complete
+ABUNDANCE_PRIOR = np.array([0.1, 0.25, 0.3, 0.25, 0.1])
+DISTRUST = 0.15
 TYPICAL_ODDS = 0.3
-HEIGHT_LEVEL, HEIGHT_SLOPE, HEIGHT_SD = 0.4, 1.35, 0.78
 # Peptides go missing together, with a stretch of sequence or of m/z, so each absence says less.
 ABSENCE_WEIGHT = 0.6
+ODD_HEIGHT_SHARE = 0.1  # of matches whose peak's height has another cause, such as an overlap
+USUAL_HEIGHT = 0.4  # the height score of a matched peak, whatever its peptide
 
 
 def odds_by_trust(odds: Floats) -> Floats:
-    return TYPICAL_ODDS * (odds[:, None] / TYPICAL_ODDS) ** TRUST
+    return np.column_stack([odds, np.full(len(odds), TYPICAL_ODDS)])
 
 
 def by_regime(by_trust: Floats) -> Floats:
-    return np.multiply.outer(by_trust, ABUNDANCE).reshape(len(by_trust), len(PRIOR))
+    return np.multiply.outer(by_trust, ABUNDANCE).reshape(len(by_trust), -1)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class IntensityScorer:
     """A likelihood ratio of mass errors, detectability, peak heights and absent peptides."""
 
     uses_predictions: bool = True
+    least_score = 0.0  # at or below it, the peaks favour the protein's absence
 
     def score(self, candidates: Candidates) -> Floats:
         n_peaks = len(candidates.mz)
@@ -58,18 +60,18 @@ class IntensityScorer:
         relief = np.cumsum(np.log(n_peaks / np.arange(n_peaks, 0, -1)))
         bonus = np.interp(explained, np.arange(1, n_peaks + 1), relief)
         evidence = seen - ABSENCE_WEIGHT * unseen + bonus
-        return log_sum_exp(evidence + np.log(PRIOR)) - candidates.calibration_cost
+        prior = np.outer([1 - DISTRUST, DISTRUST], ABUNDANCE_PRIOR).ravel()
+        return log_sum_exp(evidence + np.log(prior)) - candidates.calibration_cost
 
     def _height_ratio(self, candidates: Candidates) -> Floats | float:
         """How much likelier a matched peak's height is for its peptide than by chance."""
         if candidates.intensity is None or np.ptp(candidates.intensity) == 0:
             return 1.0
         height = candidates.height_scores[candidates.peak, None]
-        trust = TRUST * self.uses_predictions
-        mean = HEIGHT_LEVEL + HEIGHT_SLOPE * trust * candidates.predicted[:, None]
-        variance = 1 - (1 - HEIGHT_SD**2) * trust
-        likely = np.exp(0.5 * height**2 - 0.5 * (height - mean) ** 2 / variance) / np.sqrt(variance)
-        return 0.9 * likely + 0.1
+        mean = np.column_stack([candidates.expected_heights, np.full(len(height), USUAL_HEIGHT)])
+        sd = np.array([candidates.height_sd, 1])
+        likely = np.exp(0.5 * height**2 - 0.5 * ((height - mean) / sd) ** 2) / sd
+        return (1 - ODD_HEIGHT_SHARE) * likely + ODD_HEIGHT_SHARE
 
 
 def within_tolerance(candidates: Candidates) -> Candidates:
@@ -89,6 +91,7 @@ class PoissonScorer:
     """Minus the log of the Poisson chance of so many matched masses."""
 
     uses_predictions = False
+    least_score = 0.0
 
     def score(self, candidates: Candidates) -> Floats:
         matches = within_tolerance(candidates)
@@ -111,6 +114,7 @@ class MowseScorer:
     """
 
     uses_predictions = False
+    least_score = 0.0
 
     def __init__(self) -> None:
         self._table: tuple[object, Floats] | None = None

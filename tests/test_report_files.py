@@ -224,7 +224,7 @@ def test_combining_folders_equals_combining_in_memory(run, example_result, blank
     [
         ("one one", "given twice"),
         ("one absent", "not a folder that identify wrote"),
-        ("one unlike", "unlike was searched with fixed"),
+        ("one unlike", "unlike was searched with variable"),
         ("one --fdr 0.1", "cannot be above"),
         ("one -o one", "would overwrite an input"),
     ],

@@ -34,7 +34,7 @@ def test_a_run_file_may_name_calibrants_beside_it(example, tmp_path):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("format = 2", "a later release wrote it"),
+        ("format = 99", "a later release wrote it"),
         ("enzyme = Trypsin", "this is not TOML"),
         ("missed_cleavage = 2", "did you mean 'missed_cleavages'"),
         ("missed_cleavages = 1.5", "must be a whole number"),

@@ -139,7 +139,7 @@ def test_linear_mode_is_searched_with_average_masses(random, fasta):
     profile = Spectrum(axis, random.poisson(20 + 800 * humps).astype(float), "linear")
 
     assert found(identify(Spectrum(mz), fasta, average_masses=True)) == [NAMES[:1]]
-    assert identify(profile, fasta).settings.average_masses
+    assert identify(profile, fasta).spectra.masses[0] == "average"
     mixed = identify([spot(random, NAMES[1]), profile, spot(random, NAMES[2])], fasta)
     assert found(mixed) == [[NAMES[1]], [NAMES[0]], [NAMES[2]]]
     assert mixed.spectra.masses.tolist() == ["monoisotopic", "average", "monoisotopic"]
@@ -203,11 +203,22 @@ def test_a_salt_of_a_contaminant_is_masked_only_beside_it(fasta):
 
 
 def test_peaks_that_recur_with_different_proteins_are_background(random, fasta):
-    shared = digest(NAMES[-1], missed_cleavages=0)[:6]
+    shared = noise(random, 6).mz
     spots = [Spectrum(np.append(digest(n, missed_cleavages=0), shared)) for n in NAMES[:10]]
-    assert found(identify(spots, fasta)) == [[name] for name in NAMES[:10]]
-    unmasked = identify(spots, fasta, plate_background=False)
-    assert found(unmasked) == [[name, NAMES[-1]] for name in NAMES[:10]]
+    for is_sought in True, False:
+        peaks = identify(spots, fasta, plate_background=is_sought).peaks
+        assert list(peaks.background[peaks.mz.isin(shared)]) == [is_sought] * 60
+
+
+@pytest.mark.parametrize("n_peptides", [6, 40])
+def test_a_protein_that_many_spots_share_is_no_background(random, fasta, n_peptides):
+    bait, junk = digest(NAMES[-1], missed_cleavages=0)[:n_peptides], noise(random, 6).mz
+    own = [np.append(digest(name, missed_cleavages=0), junk) for name in NAMES[:20]]
+    result = identify(
+        [Spectrum(np.append(mz, bait[: 40 * (n % 2)])) for n, mz in enumerate(own)], fasta
+    )
+    assert found(result) == [[name, *NAMES[-1:] * (n % 2)] for n, name in enumerate(NAMES[:20])]
+    assert result.peaks.background[result.peaks.mz.isin(junk)].all()
 
 
 def test_long_lists_that_share_masses_by_chance_keep_them(random, fasta):
@@ -228,9 +239,9 @@ def test_the_faint_end_of_a_dilution_series_keeps_its_peaks(random, fasta):
     faint = [Spectrum(np.append(noise(random, 15).mz, mz[5:7])) for _ in range(12)]
     strong = [Spectrum(mz * random.normal(1, 8e-6, len(mz))) for _ in range(2)]
     faint = [Spectrum(np.append(spectrum.mz, TRYPSIN)) for spectrum in faint]
-    for spots, is_masked in (faint, True), (strong + faint, False):
+    for spots in faint, strong + faint:
         peaks = identify(spots, fasta).peaks
-        assert list(peaks.background[peaks.mz.isin(mz[5:7])]) == [is_masked] * 24
+        assert list(peaks.background[peaks.mz.isin(mz[5:7])]) == [False] * 24
 
 
 def test_the_shortlist_keeps_a_protein_that_shows_only_unlikely_peptides(random, fasta):
@@ -241,7 +252,8 @@ def test_the_shortlist_keeps_a_protein_that_shows_only_unlikely_peptides(random,
 
 def test_a_sample_made_of_known_contaminants_is_identified(random, fasta, monkeypatch):
     mz = digest(NAMES[0], missed_cleavages=0)
-    monkeypatch.setattr("numpy.loadtxt", lambda *_, **__: (mz, np.full(len(mz), 0.05)))
+    listed = np.rec.fromarrays([mz, np.full(len(mz), 0.05), mz.astype(str)], names="mz,odds,name")
+    monkeypatch.setattr("msensemble.calibration.known_masses.contaminant_table", lambda: listed)
     result = identify([Spectrum(mz), Spectrum(np.append(digest(NAMES[1]), mz[:4]))], fasta)
     assert found(result) == [NAMES[:1], NAMES[1:2]]
     assert result.spectra.background_peaks.tolist() == [0, 4]

@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 from msensemble_plugins.scorers import weighted_poisson_tail
 
-from msensemble.search.statistics import ChanceScores, q_values
+from msensemble.search.statistics import (
+    BestHits,
+    ChanceScores,
+    error_probabilities,
+    judge,
+    q_values,
+)
 
 
 @pytest.mark.parametrize("scale", [0.7, 1.0, 1.5])
@@ -41,3 +47,39 @@ def test_the_saddle_point_tail_agrees_with_sampling():
     levels = np.array([6.0, 10.0, 14.0])
     tails = weighted_poisson_tail(levels, np.tile(weights, (3, 1)), np.tile(means, (3, 1)))
     assert tails == pytest.approx(np.log((totals[:, None] >= levels).mean(axis=0)), abs=0.4)
+
+
+def judged(expect, sample, protein):
+    spot = np.arange(len(expect))
+    return judge(BestHits(spot, np.array(sample), np.array(protein), np.array(expect), spot < 0))
+
+
+def test_replicates_do_not_carry_each_other():
+    apart, _ = judged([0.03] * 8, range(8), range(8))
+    assert (apart < 0.01).all()
+    for sample, protein in ([0] * 8, range(8)), (range(8), [0] * 8):
+        q, _ = judged([0.03] * 8, sample, protein)
+        assert (q > 0.029).all()
+
+
+def test_a_doubtful_hit_among_good_ones_has_its_own_chance_of_being_wrong():
+    expect = np.append(np.geomspace(1e-12, 1e-4, 200), 0.03)
+    q, odds = judged(expect, range(201), range(201))
+    wrong = error_probabilities(odds, np.zeros(201), np.ones(201, bool))
+    assert q[-1] < 0.001 < 0.01 < wrong[-1]
+    assert wrong[0] < 1e-8
+
+
+def test_error_probabilities_add_up_to_the_false_hits():
+    random = np.random.default_rng(0)
+    chance = random.exponential(size=4000)
+    true = np.where(random.random(4000) < 0.7, 20 * np.exp(-random.exponential(8, 4000)), np.inf)
+    expect = np.minimum(chance, true)
+    _, odds = judged(expect, range(4000), range(4000))
+    wrong, is_close = 1 / (1 + odds), expect < 0.2
+    assert wrong[is_close].sum() == pytest.approx((chance < true)[is_close].sum(), rel=0.25)
+
+
+def test_two_equal_hits_cannot_both_be_right():
+    wrong = error_probabilities(np.full(3, 1e6), np.array([30, 30, 5.0]), np.arange(3) == 0)
+    assert wrong == pytest.approx([0.5, 0.5, 1], abs=1e-4)

@@ -13,6 +13,8 @@ def shortlist(
     gains: Floats,
     length: int,
     room: int,
+    factors: Floats = ...,
+    priors: Floats = ...,
 ) -> tuple[Ints, Ints, Ints, Ints]: ...
 def fit_lines(
     n_hits: Ints,

@@ -1,4 +1,7 @@
-"""Masses that come with many different proteins. Replicates of one protein give none.
+"""Masses that come with many different proteins.
+
+A mass that recurs only in spots whose protein is in doubt, or with one protein and its relatives,
+may be the sample's own, and is never background.
 
 The constants were chosen on the reflector plate of docs/identification.md.
 """
@@ -13,7 +16,10 @@ from .chance import comb_density
 from .known_masses import KnownMasses
 from .mass_error import WINDOW
 
-FEWEST_PROTEINS, LEAST_SHARE_OF_SPOTS = 6, 0.035
+FEWEST_SPOTS, LEAST_SHARE_OF_SPOTS = 6, 0.035
+FEWEST_PROTEINS = 3
+# Background is about as common with the sure proteins as in the other spots; at least this much.
+LEAST_EVENNESS = 0.3
 HALF_WIDTH = 2  # of a cluster of peaks, in noise scales
 DENSITY_WINDOW = 100.0  # Da over which the density of all peaks is taken
 # A cluster has this many times the peaks that chance gives, and this many deviations more.
@@ -26,21 +32,30 @@ class SpotPeaks:
     mz: Floats  # calibrated
     spread: Floats  # ppm
     is_explained: Bools  # by a protein that is beyond doubt
-    protein: int | None  # the spot's best
-    is_certain: bool
+    family: int  # equal for spots of that protein and its relatives; −1 if there is none
 
 
-def recurring_masses(spots: Sequence[SpotPeaks], noise: float, average_masses: bool) -> KnownMasses:
-    needed = max(FEWEST_PROTEINS, LEAST_SHARE_OF_SPOTS * len(spots))
-    explained = np.sort(np.concatenate([spot.mz[spot.is_explained] for spot in spots]))
-    mz = np.concatenate([spot.mz[~spot.is_explained] for spot in spots])
-    order = np.argsort(mz)
-    mz = mz[order]
-    spread = np.concatenate([spot.spread[~spot.is_explained] for spot in spots])[order]
-    owner = np.repeat(np.arange(len(spots)), [np.sum(~spot.is_explained) for spot in spots])[order]
-    # A spot with no protein counts as one of its own.
-    proteins = [-1 - n if spot.protein is None else spot.protein for n, spot in enumerate(spots)]
-    protein, is_certain = np.array(proteins)[owner], np.array([s.is_certain for s in spots])[owner]
+@dataclass(frozen=True)
+class Recurring:
+    """The masses that many spots share, rising."""
+
+    mz: Floats
+    share: Floats  # of the spots
+    is_foreign: Bools  # whether it comes with unrelated proteins
+
+    def as_known(self, kept: Bools) -> KnownMasses:
+        share = np.minimum(self.share[kept], MOST_SHARE)
+        return KnownMasses(self.mz[kept], share / (1 - share))
+
+
+def recurring_masses(spots: Sequence[SpotPeaks], noise: float, average_masses: bool) -> Recurring:
+    order = np.argsort(np.concatenate([spot.mz for spot in spots]))
+    mz = np.concatenate([spot.mz for spot in spots])[order]
+    spread = np.concatenate([spot.spread for spot in spots])[order]
+    is_explained = np.concatenate([spot.is_explained for spot in spots])[order]
+    families = np.array([spot.family for spot in spots])
+    family = np.repeat(families, [len(spot.mz) for spot in spots])[order]
+    n_families, n_doubtful = len(set(families[families >= 0])), int(np.sum(families < 0))
 
     first, last = _within(mz, mz, HALF_WIDTH * noise)
     # Long peak lists share masses by chance alone.
@@ -48,25 +63,29 @@ def recurring_masses(spots: Sequence[SpotPeaks], noise: float, average_masses: b
     by_chance = 2e-6 * HALF_WIDTH * noise * mz * nearby / DENSITY_WINDOW
     by_chance *= 1 if average_masses else comb_density(mz, spread)
     beyond_chance = CHANCE_FACTOR * by_chance + CHANCE_DEVIATIONS * np.sqrt(by_chance)
+    needed = max(FEWEST_SPOTS, LEAST_SHARE_OF_SPOTS * len(spots))
     is_common = last - first >= np.maximum(needed, beyond_chance)
 
     is_taken = np.zeros(len(mz), bool)
-    masses, odds = [], []
+    found = []
     by_count = np.argsort(first - last, kind="stable")
     for centre in by_count[is_common[by_count]]:
         members = slice(first[centre], last[centre])
-        if is_taken[members].any() or len(set(protein[members])) < needed:
+        if is_taken[members].any():
             continue
         mass = np.average(mz[members], weights=spread[members] ** -2)
-        # In a dilution series, the faint spots' best proteins differ only because they are wrong.
-        low, high = _within(explained, mass, HALF_WIDTH * noise)
-        if high - low > len(set(protein[members][is_certain[members]])):
-            continue
         is_taken[slice(*_within(mz, mass, WINDOW * noise))] = True
-        share = min((members.stop - members.start) / len(spots), MOST_SHARE)
-        masses.append(mass)
-        odds.append(share / (1 - share))
-    return KnownMasses(np.empty(0), np.empty(0)).plus(np.array(masses), np.array(odds))
+        unexplained = family[members][~is_explained[members]]
+        n_proteins = len(set(unexplained[unexplained >= 0].tolist()))
+        share_of_doubtful = np.sum(unexplained < 0) / max(n_doubtful, 1)
+        is_foreign = (
+            n_proteins >= max(FEWEST_PROTEINS, LEAST_EVENNESS * share_of_doubtful * n_families)
+            and n_proteins + np.sum(unexplained < 0) >= needed
+            and n_proteins >= is_explained[members].sum()
+        )
+        found.append((mass, (members.stop - members.start) / len(spots), is_foreign))
+    masses, shares, flags = np.reshape(sorted(found), (-1, 3)).T
+    return Recurring(np.ascontiguousarray(masses), shares, flags > 0)
 
 
 def _within(rising: Floats, centres: Floats, ppm: float) -> tuple[Ints, Ints]:

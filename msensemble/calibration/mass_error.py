@@ -16,7 +16,9 @@ from .chance import chance_density, comb_density
 SCALES_PER_TOLERANCE = 2.5  # holds 95% of Student's t with five degrees of freedom
 WINDOW = 4.0  # scales either side of a peak in which a match is sought; holds 99%
 CENTRE_MZ = 1600.0  # about the middle of a digest's peaks
-OFFSETS = np.arange(-600.0, 601.0, 15.0)  # ppm
+MOST_OFFSET, OFFSET_STEP = 2700.0, 15.0  # ppm: 2,000, and room for masses of the other kind
+OFFSETS = np.arange(-MOST_OFFSET, MOST_OFFSET + 1, OFFSET_STEP)
+NEAR_OFFSETS = OFFSETS[np.abs(OFFSETS) <= 600]
 OFFSET_SD, SLOPE_SD = 200.0, 25.0  # ppm, and ppm for each kDa, of an uncalibrated instrument
 LINEAR_MODE_FACTOR = 3  # on both
 # A protein's composition moves all its peptides off the mass rule together, by about this much.
@@ -47,7 +49,10 @@ FLAT = Curve(np.zeros(1), np.zeros(1))
 
 @dataclass(frozen=True)
 class Calibration:
-    """Measured m/z is too high by offset + slope·(m/z − CENTRE_MZ)/1000 + curve(m/z), in ppm."""
+    """Measured m/z is too high by offset + slope·(m/z − CENTRE_MZ)/1000 + curve(m/z), in ppm.
+
+    `correct` takes that off, and gives the mass as [M+H]+ whatever the instrument reported.
+    """
 
     line: Floats  # offset and slope
     covariance: Floats  # of the line
@@ -55,15 +60,29 @@ class Calibration:
     method: str = "none"
     n_calibrants: int = 0
     curve: Curve = FLAT  # common to a plate
+    noise_growth: float = 0.0  # the noise goes as m/z to this power
+    ion_shift: float = 0.0  # Da from the ion that was reported to [M+H]+
 
     def correct(self, mz: Floats) -> Floats:
         error = self.line[0] + self.line[1] * lever(mz) + self.curve.at(mz)
-        return mz / (1 + 1e-6 * error)
+        return mz / (1 + 1e-6 * error) + self.ion_shift
+
+    @property
+    def offset_sd(self) -> float:
+        return float(np.sqrt(self.covariance[0, 0]))
+
+    def moved(self, ppm: float) -> Self:
+        return replace(self, line=self.line + np.array([ppm, 0]))
+
+    def noise_at(self, mz: Floats) -> Floats:
+        return self.noise * (mz / CENTRE_MZ) ** self.noise_growth
 
     def spread(self, mz: Floats, relative_noise: Floats | float = 1.0) -> Floats:
         """The scale of a corrected peak's error: its noise, and what is not known of the line."""
         x, ((offset, both), (_, slope)) = lever(mz), self.covariance
-        return np.sqrt((relative_noise * self.noise) ** 2 + offset + x * (2 * both + x * slope))
+        return np.sqrt(
+            (relative_noise * self.noise_at(mz)) ** 2 + offset + x * (2 * both + x * slope)
+        )
 
     def refined(self, fitted: Floats) -> Self:
         """With a line that `matching.fit_lines` gave for corrected peaks."""
@@ -88,15 +107,24 @@ def uncalibrated(noise: float, average_masses: bool) -> Calibration:
     return Calibration(np.zeros(2), np.diag(widths**2), noise)
 
 
+def mass_rule_evidence(mz: Floats, offsets: Floats = OFFSETS) -> Floats:
+    """For each offset, how well the peaks fit the clusters of peptide masses, as log odds."""
+    sample = mz[:: len(mz) // (2 * MOST_INDEPENDENT_PEAKS) + 1]
+    shifted = sample / (1 + 1e-6 * offsets[:, None])
+    evidence = np.log(comb_density(shifted, SLOPE_SD * lever(sample))).sum(axis=1)
+    return evidence * min(1, MOST_INDEPENDENT_PEAKS / len(sample))
+
+
 def by_mass_rule(mz: Floats, start: Calibration) -> Calibration:
     """Peptide masses cluster 1.000495 Da apart, which gives the offset to some tens of ppm."""
-    shifted = start.correct(mz) / (1 + 1e-6 * OFFSETS[:, None])
-    evidence = np.log(comb_density(shifted, SLOPE_SD * lever(mz))).sum(axis=1)
-    evidence *= min(1, MOST_INDEPENDENT_PEAKS / len(mz))
-    evidence -= 0.5 * (OFFSETS / OFFSET_SD) ** 2
+    evidence = mass_rule_evidence(start.correct(mz), NEAR_OFFSETS)
+    # Student's t, since a spot may lie far from the others of its plate.
+    evidence += np.log(
+        matching.error_density(NEAR_OFFSETS, np.full(len(evidence), start.offset_sd))
+    )
     belief = np.exp(evidence - evidence.max())
-    offset = np.average(OFFSETS, weights=belief)
-    variance = np.average((OFFSETS - offset) ** 2, weights=belief) + COMPOSITION_SD**2
+    offset = np.average(NEAR_OFFSETS, weights=belief)
+    variance = np.average((NEAR_OFFSETS - offset) ** 2, weights=belief) + COMPOSITION_SD**2
     known = np.array([offset, 0, variance, 0, start.covariance[1, 1]])
     return replace(start.refined(known), method="peptide mass rule")
 
@@ -123,7 +151,7 @@ def by_calibrants(
             np.tile(error, n_tries),
             weights.ravel(),
             x,
-            np.full(len(mz), start.noise),
+            start.noise_at(mz),
             start.covariance,
         )
         return lines, fits - costs
@@ -134,7 +162,7 @@ def by_calibrants(
     log_odds = evidence - np.log1p(np.outer(CALIBRANT_ABUNDANCES, in_range)).sum(axis=1)
     best = log_odds.argmax()
     line, doubt = lines[best], logistic(-log_odds[best])
-    close = peak[np.abs(error - line[0] - line[1] * x[peak]) < ON_LINE * start.noise]
+    close = peak[np.abs(error - line[0] - line[1] * x[peak]) < ON_LINE * start.noise_at(mz[peak])]
     if doubt > MOST_DOUBT or not len(close):
         return start
 

@@ -86,7 +86,13 @@ def text_output(path: Path | None, inputs: Iterable[Path]) -> Iterator[IO[str]]:
 
 
 def summarise(result: "Identification", folder: Path) -> None:
+    from ..results.findings import describe_findings
+
+    for line in describe_findings(result):
+        say(line)
     status = result.spectra.status
+    if n_contaminants := (status == "contaminant").sum():
+        say(f"Spectra in which only contaminants were found: {n_contaminants}")
     say(
         f"Identified {(status == 'identified').sum()} of {len(status)} spectra at a false "
         f"discovery rate of {100 * result.settings.fdr:g}%. The results are in {folder}"

@@ -44,12 +44,15 @@ def identify(
     methionine_loss: digestion.MethionineLoss = None,
     mass_range: digestion.MassRange = None,
     average_masses: digestion.AverageMasses = None,
+    ion: Annotated[
+        str | None, _option("MH+, M (neutral) or M-H-. [default: from the data]", "ION")
+    ] = None,
     protein_mass: Annotated[
         tuple[float, float] | None, _option("Only proteins within these kDa.", "LOW HIGH")
     ] = None,
     organism: Annotated[list[str] | None, _option("Only these; repeatable.", "NAME")] = None,
     tolerance: Annotated[
-        float | None, _option("After calibration. [default: from the data]", "PPM")
+        float | None, _option("A hard limit, after calibration. [default: from the data]", "PPM")
     ] = None,
     calibrants: Annotated[
         list[str] | None,

@@ -60,7 +60,7 @@ def identified_matches(result: Identification) -> pd.DataFrame:
         pre=[chr(letter or ord("-")) for letter in residues[peptides.starts - 1].tolist()],
         post=[chr(letter or ord("-")) for letter in residues[peptides.ends].tolist()],
         calibrated_mz=matches.mz * (1 + 1e-6 * matches.error_ppm),
-        placements=pd.Series(_placements(peptides, result.settings.fixed), dtype=object),
+        placements=pd.Series(_placements(peptides, result.settings.digestion.fixed), dtype=object),
     )
 
 

@@ -34,7 +34,7 @@ def _protein_identification(result: Identification) -> Any:
     search.charges = "1"
     search.digestion_enzyme = pyopenms.ProteaseDB().getEnzyme(settings.enzyme)
     search.missed_cleavages = settings.missed_cleavages
-    search.fixed_modifications = list(settings.fixed)
+    search.fixed_modifications = list(settings.digestion.fixed)
     search.variable_modifications = list(settings.variable)
     if settings.average_masses:
         search.mass_type = pyopenms.ProteinIdentification.PeakMassType.AVERAGE

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ..results.findings import describe_findings
 from ..results.identification import Identification
 from .wells import ROW_NAMES, lay_out
 
@@ -37,6 +38,7 @@ def write_page(result: Identification, path: Path) -> None:
         n_proteins=result.proteins.protein[result.proteins.identified].nunique(),
         settings=asdict(result.settings),
         databases=[Path(name).name for name in result.settings.fasta],
+        findings=describe_findings(result),
         skipped=result.skipped,
         version=version("msensemble"),
         data=_plot_data(result, spots),
@@ -52,7 +54,7 @@ def _spots(result: Identification) -> list[dict[str, Any]]:
     for hit in result.proteins[result.proteins["rank"] == 1].to_dict("records"):
         spots[hit["spectrum"]]["hits"].append(hit)
     for spot in spots.values():
-        is_mixture = sum(hit["identified"] for hit in spot["hits"]) > 1
+        is_mixture = sum(hit["identified"] and not hit["contaminant"] for hit in spot["hits"]) > 1
         spot["kind"] = "mixture" if is_mixture else spot["status"].replace(" ", "-")
     return [spots[name] for name in sorted(spots, key=_natural_order)]
 

@@ -1,10 +1,12 @@
 """Writes a result's folder, with the page and the exchange formats in it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from ..io.files import PathLike
+from ..results.findings import settings_by_spectrum
 from ..results.folder import IDXML, MZTAB, PAGE, write_folder
 from ..results.identification import Identification
 from .mztab import write_mztab
@@ -31,12 +33,15 @@ def write_results(result: Identification, folder: PathLike, *, idxml: bool = Fal
         >>> len(read_results("example-results").spectra)
         6
     """
+    # These formats name one set of settings: that of most spectra.
+    _, usual = max(settings_by_spectrum(result), key=lambda alike: len(alike[0]))
+    exchanged = replace(result, settings=usual)
     reports: dict[str, Callable[[Path], object]] = {
         PAGE: partial(write_page, result),
-        MZTAB: partial(write_mztab, result),
+        MZTAB: partial(write_mztab, exchanged),
     }
     if idxml or Path(folder, IDXML).exists():
         from .idxml import write_idxml
 
-        reports[IDXML] = partial(write_idxml, result)
+        reports[IDXML] = partial(write_idxml, exchanged)
     write_folder(result, Path(folder), reports)

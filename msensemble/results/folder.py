@@ -20,8 +20,9 @@ from ..peptides.given_sequences import is_given_sequences
 from ..plugin.registry import plugin_registry
 from ..search.settings import STORED_MODEL, Settings, read_run_file
 from . import migration
+from .findings import found_settings
 from .identification import OWN_TABLES, TABLE_NAME, Identification
-from .significance import COMPONENT, tested_components, with_new_q_values
+from .significance import COMPONENT, tested_components
 from .types import column_types, typed
 
 FOLDER_FORMAT = 2
@@ -49,6 +50,7 @@ def write_folder(result: Identification, folder: Path, reports: Writers) -> None
         "columns": {name: column_types(table) for name, table in tables.items()},
         "checksums": dict(result.checksums),
         "has_model": result.model_file is not None,
+        "remarks": list(result.remarks),
         "skipped": dict(result.skipped),
     }
     writers: dict[str, Callable[[Path], object]] = {
@@ -98,7 +100,7 @@ def _write_run_file(result: Identification, path: Path) -> None:
     if result.model_file is not None:
         settings = replace(settings, model=STORED_MODEL)
     settings = replace(settings, fasta=tuple(_kept_database(Path(f)) for f in settings.fasta))
-    path.write_text(note + settings.to_toml(), "utf-8", "replace")
+    path.write_text(note + settings.to_toml(found_settings(result)), "utf-8", "replace")
 
 
 def _kept_database(path: Path) -> str:
@@ -161,13 +163,12 @@ def read_results(folder: PathLike) -> Identification:
             settings,
             checksums=dict(contents["checksums"]),
             model_file=(folder / STORED_MODEL).read_bytes() if contents["has_model"] else None,
+            remarks=tuple(map(str, contents["remarks"])),
             skipped=Counter(contents["skipped"]),
             inputs=[folder / name for name in names],
         )
-        if contents["format"] == 1:
-            result = migration.from_format_1(result)
-        tested = read_table(folder / TESTED, TESTED_TYPES)
-        return with_new_q_values(_with_exact_expect(result, tested))
+        result = _with_exact_expect(result, read_table(folder / TESTED, TESTED_TYPES))
+        return migration.from_format_1(result) if contents["format"] == 1 else result
     except InputError:
         raise
     except (AttributeError, LookupError, TypeError, ValueError) as error:

@@ -30,6 +30,7 @@ class Identification:
         settings: As run.toml has them.
         checksums: Of the content of the "fasta" and the "model", where it is known.
         model_file: The model itself, if it is in no file of its own.
+        remarks: Where the data contradicted a setting, in words.
         skipped: Counts, by what was passed over in the input.
         inputs: The files that were read.
 
@@ -44,6 +45,7 @@ class Identification:
     settings: Settings
     checksums: Mapping[str, str] = field(default_factory=dict)
     model_file: bytes | None = field(default=None, repr=False)
+    remarks: tuple[str, ...] = ()
     skipped: Counter[str] = field(default_factory=Counter)
     inputs: list[Path] = field(default_factory=list)
 

@@ -10,9 +10,11 @@ from ..errors import InputError
 from ..io.files import as_paths
 from ..peptides.fasta import read_fasta
 from ..peptides.notation import parse_forms
+from ..search.chemistry import cysteine_of
 from ..search.indexing import database_checksum
 from ..spectra.spectrum import INDEX_ID, MZML_ID
 from .identification import Identification
+from .significance import BEST_HIT_COLUMNS, with_best_hits, with_new_q_values
 from .tables import modification_table
 
 _FILES = {
@@ -41,6 +43,7 @@ FORMAT_1_CONTENTS: dict[str, Any] = {
     "columns": dict.fromkeys(_FILES, _TYPES),
     "checksums": {},
     "has_model": False,
+    "remarks": [],
     "skipped": {},
 }
 
@@ -60,6 +63,7 @@ def from_format_1(result: Identification) -> Identification:
         modifications=modification_table(matched, counts),
         spectra=_with_native_ids(result.spectra),
     )
+    result = _with_later_columns(result)
     # It has no checksum. The files that it names, if they are still there, are the best guess.
     with suppress(InputError):
         checksum = database_checksum(read_fasta(as_paths(result.settings.fasta)))
@@ -79,4 +83,25 @@ def _with_native_ids(spectra: pd.DataFrame) -> pd.DataFrame:
     return spectra.assign(
         native_id=index.where(is_countable, in_name.fillna("")),
         id_format=id_format.mask(is_countable, INDEX_ID).fillna(""),
+    )
+
+
+def _with_later_columns(result: Identification) -> Identification:
+    """That release took every spot for a sample of its own, and no protein for a contaminant."""
+    digestion = result.settings.digestion
+    result = result.with_tables(
+        proteins=result.proteins.assign(contaminant=False),
+        spectra=result.spectra.assign(
+            sample=result.spectra.spectrum,
+            ion="MH+",
+            cysteine=cysteine_of(digestion),
+            missed_cleavages=digestion.missed_cleavages,
+        ),
+    )
+    # Its q-values and verdicts stay as they were written.
+    wrong = with_new_q_values(result).proteins.error_probability
+    best = with_best_hits(result.spectra, result.proteins)[BEST_HIT_COLUMNS]
+    return result.with_tables(
+        proteins=result.proteins.assign(error_probability=wrong),
+        spectra=result.spectra.assign(**best),
     )

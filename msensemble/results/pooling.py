@@ -3,18 +3,27 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from itertools import combinations
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import pandas as pd
 
 from ..errors import InputError
+from ..search.settings import OPEN_SETTINGS
 from .folder import read_results
 from .identification import OWN_TABLES, Identification
 from .significance import with_new_q_values
 from .types import typed
 
-PLATE_SETTINGS = {"spectra", "calibrants", "tolerance", "average_masses", "threads"}  # may differ
+PLATE_SETTINGS = {
+    "spectra",
+    "calibrants",
+    "tolerance",
+    "average_masses",
+    "ion",
+    "threads",
+}  # may differ
 FILE_SETTINGS = ("fasta", "model")  # each job may have had its own copy
 
 
@@ -25,7 +34,7 @@ def combine(
 
     Args:
         results: Searches of one database, with the same settings but for the spectra, calibrants,
-            tolerance, kind of masses and threads. The keys of a mapping go before the names of
+            tolerance, kind of masses, ion and threads. The keys of a mapping go before the names of
             its batches' spectra, as in "plate2/A1".
         fdr: The highest q-value that is identified; at most, and by default, that of the searches.
 
@@ -58,15 +67,18 @@ def combine(
     names = tables["spectra"].spectrum
     if names.duplicated().any():
         raise InputError(f"two spectra have the name '{names[names.duplicated()].iloc[0]}'")
+    left_open: dict[str, Any] = {name: None for name in OPEN_SETTINGS if _differs(name, every)}
     pooled = Identification(
         tables | {"sequences": tables["sequences"].drop_duplicates(ignore_index=True)},
         replace(
             first.settings,
             spectra=tuple(path for part in every for path in part.settings.spectra),
+            **left_open,
             fdr=first.settings.fdr if fdr is None else fdr,
         ),
         checksums={name: value for part in every for name, value in part.checksums.items()},
         model_file=first.model_file,
+        remarks=tuple(dict.fromkeys(remark for part in every for remark in part.remarks)),
         skipped=sum((part.skipped for part in every), Counter()),
         inputs=[path for part in every for path in part.inputs],
     )
@@ -85,7 +97,14 @@ def combine_folders(folders: Sequence[Path], fdr: float | None = None) -> Identi
     return combine(dict(zip(names, map(read_results, folders), strict=True)), fdr)
 
 
+def _differs(setting: str, results: Sequence[Identification]) -> bool:
+    return len({getattr(result.settings, setting) for result in results}) > 1
+
+
 def _prefixed(prefix: str, result: Identification) -> Identification:
+    result = result.with_tables(
+        spectra=result.spectra.assign(sample=f"{prefix}/" + result.spectra["sample"])
+    )
     return result.with_tables(
         **{
             name: table.assign(spectrum=f"{prefix}/" + table.spectrum)
@@ -107,8 +126,14 @@ def _joined(name: str, parts: Mapping[str, Identification]) -> pd.DataFrame:
 
 
 def _require_alike(parts: Mapping[str, Identification], label: str) -> None:
-    (first_name, first), *others = ((label.format(name), part) for name, part in parts.items())
-    for name, part in others:
+    named = {label.format(name): part for name, part in parts.items()}
+    # One of each kind is enough, and a setting that one result leaves open must not hide another's.
+    kinds = {
+        repr((_shared_settings(part), part.checksums)): name
+        for name, part in reversed(named.items())
+    }
+    for first_name, name in combinations([name for name in named if name in kinds.values()], 2):
+        first, part = named[first_name], named[name]
         theirs, ours = _shared_settings(part), _shared_settings(first)
         for setting in FILE_SETTINGS:
             if setting in part.checksums and setting in first.checksums:
@@ -120,7 +145,8 @@ def _require_alike(parts: Mapping[str, Identification], label: str) -> None:
                     )
                 theirs[setting] = ours[setting]
         for setting, value in theirs.items():
-            if value != ours[setting]:
+            # What was left open was fitted to its own plate, and goes with any other.
+            if value != ours[setting] and None not in (value, ours[setting]):
                 raise InputError(
                     f"{name} was searched with {setting} = {value}, and {first_name} with "
                     f"{ours[setting]}; they cannot be combined"

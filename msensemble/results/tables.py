@@ -9,11 +9,12 @@ from ..arrays import Floats, Ints, nearest
 from ..calibration.mass_error import SCALES_PER_TOLERANCE, WINDOW
 from ..peptides.notation import describe_forms
 from ..peptides.properties import isoelectric_points, protein_masses
+from ..search.chemistry import cysteine_of
 from ..search.components import FEWEST_PEAKS
-from ..search.evidence import Evidence, ListedHit, SpotEvidence
+from ..search.evidence import Evidence, Hit, ListedHit, SpotEvidence
 from ..search.forms import Forms
 from ..spectra.batch import Spot, peak_frame
-from .significance import with_verdicts
+from .significance import with_best_hits, with_error_probabilities
 
 FORM_KEY = ["spectrum", "component", "start", "end", "modifications"]
 
@@ -28,7 +29,10 @@ def own_tables(evidence: Evidence) -> dict[str, pd.DataFrame]:
     return {
         "proteins": proteins,
         "peptides": peptides,
-        "spectra": with_verdicts(pd.DataFrame(map(_describe, evidence.spots)), proteins),
+        "spectra": with_best_hits(
+            pd.DataFrame(_describe(spot, evidence.settings.tolerance) for spot in evidence.spots),
+            proteins,
+        ),
         "peaks": _peak_table(evidence.spots),
         "sequences": pd.DataFrame(
             {"protein": _text(list(sequences)), "sequence": _text(list(sequences.values()))}
@@ -55,9 +59,9 @@ def _hit_names(evidence: Evidence, hits: Sequence[ListedHit]) -> pd.DataFrame:
 def _protein_table(evidence: Evidence, listed: Sequence[ListedHit]) -> pd.DataFrame:
     database, hits = evidence.proteins, [row.hit for row in listed]
     protein = np.array([hit.protein for hit in hits], int)
-    return _hit_names(evidence, listed).assign(
+    table = _hit_names(evidence, listed).assign(
         description=_text([database.description(hit.protein) for hit in hits]),
-        score=np.array([hit.score for hit in hits]),
+        score=np.round([hit.score for hit in hits], 2),
         expect=np.array([hit.expect for hit in hits]),
         q_value=np.array([row.q_value for row in listed]),
         identified=np.array([row.is_identified for row in listed], bool),
@@ -67,7 +71,10 @@ def _protein_table(evidence: Evidence, listed: Sequence[ListedHit]) -> pd.DataFr
         mass=protein_masses(database, protein).astype(float).round(),
         pI=isoelectric_points(database, protein),
         group=_text([";".join(map(database.accession, hit.group)) for hit in hits]),
+        contaminant=np.array([hit.is_contaminant for hit in hits], bool),
     )
+    odds = [row.spot.components[row.component - 1].odds for row in listed]
+    return with_error_probabilities(table, np.array(odds))
 
 
 def _intensity_explained(listed: ListedHit) -> float:
@@ -82,11 +89,15 @@ def _peptide_tables(
     evidence: Evidence, best: Sequence[ListedHit]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Every form of these hits, and the modifications of the matched ones."""
-    of_hit = np.repeat(np.arange(len(best)), [len(listed.hit.forms) for listed in best])
-    forms = Forms.joined([listed.hit.forms for listed in best], evidence.settings.variable)
+    shown = [_shown_forms(listed.hit) for listed in best]
+    of_hit = np.repeat(np.arange(len(best)), [len(rows) for rows in shown])
+    forms = Forms.joined(
+        [listed.hit.forms[rows] for listed, rows in zip(best, shown, strict=True)],
+        evidence.settings.variable,
+    )
     order = np.lexsort((forms.mz, of_hit))
     forms = forms[order]
-    parts = [_observations(listed) for listed in best]
+    parts = [_observations(listed, rows) for listed, rows in zip(best, shown, strict=True)]
     seen = {
         name: np.concatenate([np.empty(0), *(part[name] for part in parts)])[order]
         for name in ("peak", "hidden", "observed_mz", "error_ppm", "intensity")
@@ -118,7 +129,12 @@ def _peptide_tables(
     return table, modification_table(table[is_matched], peptides[is_matched].modifications)
 
 
-def _observations(listed: ListedHit) -> dict[str, Floats]:
+def _shown_forms(hit: Hit) -> Ints:
+    """All of them, unless the protein is plainly absent. Titin alone has ten thousand."""
+    return np.unique(hit.matches.row) if hit.is_disfavoured else np.arange(len(hit.forms))
+
+
+def _observations(listed: ListedHit, shown: Ints) -> dict[str, Floats]:
     """For each form of a hit, the peak that matches it; the lighter, if two do."""
     peaks, hit = listed.spot.peaks, listed.hit
     rows, match = np.unique(hit.matches.row, return_index=True)
@@ -127,17 +143,17 @@ def _observations(listed: ListedHit) -> dict[str, Floats]:
     def by_form(values: Floats | Ints | float) -> Floats:
         column = np.full(len(hit.forms), np.nan)
         column[rows] = values
-        return column
+        return column[shown]
 
     calibrated, mz = hit.calibration.correct(peaks.mz), hit.forms.mz
     ppm = 1e6 * np.abs(calibrated[nearest(calibrated, mz)] / mz - 1)
     is_hidden = (
-        (ppm < WINDOW * hit.calibration.noise) | (mz < calibrated[0]) | (mz > calibrated[-1])
+        (ppm < WINDOW * hit.calibration.noise_at(mz)) | (mz < calibrated[0]) | (mz > calibrated[-1])
     )
     is_hidden[rows] = False
     return {
         "peak": by_form(peak),
-        "hidden": is_hidden,
+        "hidden": is_hidden[shown],
         "observed_mz": by_form(peaks.mz[peak]),
         "error_ppm": by_form(hit.matches.error[match]),
         "intensity": by_form(np.nan if peaks.intensity is None else peaks.intensity[peak]),
@@ -169,16 +185,24 @@ def _peak_table(spots: Sequence[SpotEvidence]) -> pd.DataFrame:
     )
 
 
-def _describe(spot: SpotEvidence) -> dict[str, object]:
+def _describe(spot: SpotEvidence, stated_tolerance: float) -> dict[str, object]:
     n_background = int(spot.is_background.sum())
     n_searched = len(spot.peaks) - n_background
     about: dict[str, object] = {
         "spectrum": spot.name,
         "status": "failed" if spot.failure else "not identified",
+        "protein": "",
+        "description": "",
+        "expect": np.nan,
+        "coverage": np.nan,
+        "sample": spot.sample,
         "peaks": spot.n_picked,
         "background_peaks": n_background,
         "searched_peaks": n_searched,
-        "masses": spot.peaks.mass_type,
+        "masses": "average" if spot.digestion.average_masses else "monoisotopic",
+        "ion": spot.ion,
+        "cysteine": cysteine_of(spot.digestion),
+        "missed_cleavages": spot.digestion.missed_cleavages,
         "calibration": "none",
         "calibrants": 0,
         **dict.fromkeys(["offset_ppm", "slope_ppm_per_kda", "tolerance_ppm"], np.nan),
@@ -199,5 +223,6 @@ def _describe(spot: SpotEvidence) -> dict[str, object]:
         "calibrants": calibration.n_calibrants,
         "offset_ppm": offset,
         "slope_ppm_per_kda": slope,
-        "tolerance_ppm": SCALES_PER_TOLERANCE * calibration.spread(spot.peaks.mz).mean(),
+        "tolerance_ppm": stated_tolerance
+        or SCALES_PER_TOLERANCE * calibration.spread(spot.peaks.mz).mean(),
     }

@@ -1,24 +1,31 @@
 """Searches a batch of peak lists, and gives its `Evidence`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
-from ..calibration.plate import prepare_spots
+from ..calibration.mass_error import SCALES_PER_TOLERANCE
+from ..calibration.samples import same_samples
 from ..hookspecs import Scorer
 from ..io.files import as_paths
+from ..peptides.digestion import Digestion
 from ..progress import Progress, silent
 from ..spectra.batch import NO_PEAKS, Spot
 from ..threads import thread_map
 from .components import FEWEST_PEAKS, SpotSearch
+from .conditions import Conditions, Inquiry
 from .database import Database
 from .evidence import Evidence, SpotEvidence
-from .first_look import first_looks
 from .forms import FormModel
 from .index_cache import load_index
+from .preparation import prepare_spots
+from .response_fit import fit_response
 from .settings import Settings
-from .statistics import component_q_values, most_acceptable_expect
+from .statistics import most_acceptable_expect
+from .survey import Reading
+from .verdicts import with_verdicts
 
 MOST_PEAKS = 1000  # the tallest are searched
 
@@ -30,80 +37,116 @@ def search_batch(
     model: FormModel | None,
     progress: Progress = silent,
 ) -> Evidence:
-    """Spots with average masses need an index of their own, and are searched apart."""
-    if {spot.peaks.average_masses for spot in picked if len(spot.peaks)} == {True}:
-        settings = replace(settings, average_masses=True)
-    spots = {spot.name: _within_range(spot, settings) for spot in picked}
-    by_kind: dict[bool, list[SpotEvidence]] = {}
-    for spot in spots.values():
-        by_kind.setdefault(spot.peaks.average_masses, []).append(spot)
+    """Spots of different kinds, such as linear and reflector mode, are searched apart."""
 
-    for is_average, alike in by_kind.items():
-        own = replace(settings, average_masses=is_average)
-        index = load_index(as_paths(own.fasta), own.digestion, model, own.threads, progress)
-        usable = [
-            replace(spot, digestion=own.digestion)
-            for spot in alike
-            if len(spot.peaks) >= FEWEST_PEAKS
-        ]
-        if usable:
-            searched = _search(usable, Database(index, own), own, scorer, progress)
-            spots |= {spot.name: spot for spot in searched}
-    judged = _with_q_values(list(spots.values()), settings.fdr)
-    return Evidence(judged, index.proteins, settings, model is not None, index.checksum.item())
+    @cache
+    def database_for(digestion: Digestion) -> Database:
+        index = load_index(as_paths(settings.fasta), digestion, model, settings.threads, progress)
+        return Database(index, replace(settings, average_masses=digestion.average_masses))
+
+    inquiry = Inquiry(settings, lambda own: database_for(own.digestion), progress)
+    spots = {spot.name: _within_range(spot, inquiry) for spot in picked}
+    usable = [spot for spot in spots.values() if len(spot.peaks) >= FEWEST_PEAKS]
+    remarks: list[str] = []
+    for alike, reading in _kinds(usable, inquiry):
+        conditions = inquiry([spot.peaks for spot in alike], reading)
+        remarks += conditions.remarks
+        searched = _search(alike, conditions, scorer, model is not None, progress)
+        spots |= {spot.name: spot for spot in searched}
+
+    index = database_for((usable or list(spots.values()))[0].digestion).index
+    return Evidence(
+        with_verdicts(list(spots.values()), index.proteins, settings.fdr),
+        index.proteins,
+        settings,
+        has_predictions=model is not None,
+        database_checksum=index.checksum.item(),
+        remarks=tuple(dict.fromkeys(remarks)),
+    )
 
 
-def _within_range(spot: Spot, settings: Settings) -> SpotEvidence:
-    peaks, failure, (low, high) = spot.peaks, spot.failure, settings.mass_range
+def _within_range(spot: Spot, inquiry: Inquiry) -> SpotEvidence:
+    peaks, failure, guess = spot.peaks, spot.failure, inquiry.first_guess(spot.peaks)
+    low, high = guess.mass_range
     rows = np.flatnonzero((peaks.mz >= low) & (peaks.mz <= high))
     if len(rows) > MOST_PEAKS and peaks.intensity is not None:
         rows = np.sort(rows[np.argsort(-peaks.intensity[rows], kind="stable")[:MOST_PEAKS]])
     elif len(rows) > MOST_PEAKS:
         failure = f"{spot.path or spot.name}: more than {MOST_PEAKS} masses with no intensities"
         peaks, rows = NO_PEAKS, rows[:0]
-    is_average = settings.average_masses or peaks.average_masses
-    kept = replace(peaks[rows], average_masses=is_average)
-    unmasked = np.zeros(len(rows), bool)
     return SpotEvidence(
-        spot.name,
-        kept,
-        unmasked,
-        settings.digestion,
-        len(peaks),
-        spot.path,
-        failure,
+        name=spot.name,
+        peaks=peaks[rows],
+        is_background=np.zeros(len(rows), bool),
+        digestion=guess.digestion,
+        n_picked=len(peaks),
+        file=spot.path,
+        failure=failure,
+        ion=str(guess.ion),
+        sample=spot.name,
         native_id=spot.native_id,
         id_format=spot.id_format,
     )
 
 
+def _kinds(
+    spots: Sequence[SpotEvidence], inquiry: Inquiry
+) -> Iterator[tuple[list[SpotEvidence], Reading]]:
+    """The spots that are to be read alike: by what they declare, then by how they look."""
+    declaring: dict[object, list[SpotEvidence]] = {}
+    for spot in spots:
+        declaring.setdefault((spot.digestion, spot.ion), []).append(spot)
+    for alike in declaring.values():
+        reading = inquiry.survey([spot.peaks for spot in alike])
+        odd = [alike[row] for row in reading.misfits]
+        other = (
+            inquiry.survey([spot.peaks for spot in odd]) if 0 < len(odd) < len(alike) else reading
+        )
+        if other.is_sharp == reading.is_sharp or not other.is_supported:
+            yield alike, reading
+            continue
+        rest = [spot for row, spot in enumerate(alike) if row not in reading.misfits]
+        yield rest, inquiry.survey([spot.peaks for spot in rest])
+        yield odd, other
+
+
 def _search(
     spots: Sequence[SpotEvidence],
-    database: Database,
-    settings: Settings,
+    conditions: Conditions,
     scorer: Scorer,
+    has_predictions: bool,
     progress: Progress,
 ) -> list[SpotEvidence]:
-    peak_lists, prior = [spot.peaks for spot in spots], settings.prior_knowledge
-    looks = first_looks(peak_lists, prior, database, settings.threads, progress)
-    prepared = [
-        replace(spot, prior_calibration=own.calibration, is_background=own.is_background)
-        for spot, own in zip(spots, prepare_spots(peak_lists, looks, prior), strict=True)
-    ]
-    most_expect = most_acceptable_expect(settings.fdr)
-    search = SpotSearch(database, scorer, settings.max_components, most_expect)
-    return list(progress(thread_map(search, prepared, settings.threads), len(spots), "Searching"))
-
-
-def _with_q_values(spots: Sequence[SpotEvidence], fdr: float) -> list[SpotEvidence]:
-    expect = np.full((len(spots), max(len(spot.expects) for spot in spots)), np.nan)
-    for row, spot in zip(expect, spots, strict=True):
-        row[: len(spot.expects)] = spot.expects
-    judged = []
-    for spot, q_values in zip(spots, component_q_values(expect).tolist(), strict=True):
-        components = [
-            replace(component, q_value=q, is_identified=q <= fdr)
-            for component, q in zip(spot.components, q_values, strict=False)
+    settings, database, batch = conditions.settings, conditions.database, conditions.batch
+    prepared = prepare_spots(batch, conditions.calibrator, database, settings.plate_background)
+    if has_predictions:
+        searched = [~own.is_background for own in prepared]
+        database = database.responding(fit_response(batch.looks, searched, database.index))
+    sample = same_samples(
+        [
+            own.calibration.correct(spot.peaks.mz[~own.is_background])
+            for spot, own in zip(spots, prepared, strict=True)
         ]
-        judged.append(replace(spot, components=components))
-    return judged
+    )
+    noise = settings.tolerance / SCALES_PER_TOLERANCE
+    stated = {"noise": noise, "noise_growth": 0.0} if noise else {}
+    ready = [
+        replace(
+            spot,
+            peaks=replace(spot.peaks, average_masses=settings.digestion.average_masses),
+            digestion=settings.digestion,
+            ion=str(settings.ion),
+            sample=spots[first].name,
+            prior_calibration=replace(own.calibration, **stated),  # type: ignore[arg-type]
+            is_background=own.is_background,
+        )
+        for spot, own, first in zip(spots, prepared, sample, strict=True)
+    ]
+    search = SpotSearch(
+        database.within(settings.tolerance),
+        scorer,
+        settings.max_components,
+        most_acceptable_expect(settings.fdr),
+        conditions.choice_cost,
+    )
+    return list(progress(thread_map(search, ready, settings.threads), len(spots), "Searching"))

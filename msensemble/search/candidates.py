@@ -7,12 +7,22 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, expand_counts
 from ..peptides.sequences import Peptides
 from .forms import Forms
-from .index import LOG_ODDS_GRID, PeptideIndex
+from .index import LOG_ODDS_GRID, PeptideIndex, tally_odds
+from .response import NO_PREDICTIONS, Response
 
 MOST_HEIGHT_SCORE = 3  # a saturated or barely picked peak says no more than this
+
+
+def height_scores(intensity: Floats) -> Floats:
+    if not (positive := intensity[intensity > 0]).size:
+        return np.zeros(len(intensity))
+    logs = np.log(np.maximum(intensity, positive.min()))
+    # A few peaks say little about the spread, which is about 1 on most instruments.
+    spread = (1 + logs.std()) / 2
+    return np.clip((logs - logs.mean()) / spread, -MOST_HEIGHT_SCORE, MOST_HEIGHT_SCORE)
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,7 @@ class Candidates:
         form: For each match, its row in `index.mz`.
         error: For each match, the mass error in ppm, after the candidate's own calibration.
         error_density: For each match, the probability of that error, for each ppm.
+        response: How this batch departs from the model; None if there is no model.
     """
 
     index: PeptideIndex
@@ -50,6 +61,7 @@ class Candidates:
     form: Ints
     error: Floats
     error_density: Floats
+    response: Response | None = None
 
     def __len__(self) -> int:
         return len(self.protein)
@@ -57,12 +69,7 @@ class Candidates:
     @property
     def height_scores(self) -> Floats:
         """Each peak's log intensity, centred and with a spread near 1. No unit changes it."""
-        if self.intensity is None or not (positive := self.intensity[self.intensity > 0]).size:
-            return np.zeros(len(self.mz))
-        logs = np.log(np.maximum(self.intensity, positive.min()))
-        # A few peaks say little about the spread, which is about 1 on most instruments.
-        spread = (1 + logs.std()) / 2
-        return np.clip((logs - logs.mean()) / spread, -MOST_HEIGHT_SCORE, MOST_HEIGHT_SCORE)
+        return np.zeros(len(self.mz)) if self.intensity is None else height_scores(self.intensity)
 
     @cached_property
     def _rows(self) -> Ints:
@@ -80,8 +87,35 @@ class Candidates:
 
     @property
     def odds(self) -> Floats:
-        """For each match, the predicted odds that its form is seen."""
-        return self.index.odds[self.form].astype(float)
+        """For each match, the odds that its form is seen: the model's, adapted to this batch."""
+        if self.response is None:
+            return self.index.odds[self.form].astype(float)
+        return np.exp(self._log_odds(self.response, self._rows))
+
+    def _log_odds(self, response: Response, rows: Ints) -> Floats:
+        forms = self.index.forms
+        return response.log_odds(forms.odds[rows], self.index.kind[rows], forms.mz[rows])
+
+    @cached_property
+    def _odds_tally(self) -> Floats:
+        if self.response is None:
+            return self.index.odds_tally[self.protein]
+        first = self.index.first_form[self.protein]
+        candidate, step = expand_counts(self.index.first_form[self.protein + 1] - first)
+        return tally_odds(
+            self._log_odds(self.response, first[candidate] + step), candidate, len(self)
+        )
+
+    @property
+    def expected_heights(self) -> Floats:
+        """For each match, the height score to expect of its peak, give or take `height_sd`."""
+        response = self.response or NO_PREDICTIONS
+        return response.heights(self.predicted, self.index.kind[self._rows])
+
+    @property
+    def height_sd(self) -> float:
+        """How far the height scores of true matches lie from the expected ones."""
+        return (self.response or NO_PREDICTIONS).height_sd
 
     @property
     def predicted(self) -> Floats:
@@ -97,7 +131,7 @@ class Candidates:
         Returns:
             One sum, or row of sums, for each candidate.
         """
-        return self.index.odds_tally[self.protein] @ function(np.exp(LOG_ODDS_GRID))
+        return self._odds_tally @ function(np.exp(LOG_ODDS_GRID))
 
     def sum_by_candidate(self, values: Floats) -> Floats:
         """Adds up values over each candidate's matches.

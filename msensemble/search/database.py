@@ -3,8 +3,9 @@
 Constants with no other origin were chosen on the reflector plate of docs/identification.md.
 """
 
+from copy import copy
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from ..spectra.spectrum import PeakList
 from .candidates import Candidates
 from .filters import allowed_proteins
 from .index import ENVELOPE_STEP, LOG_ODDS_GRID, PeptideIndex, cautious_odds
+from .response import Response
 from .settings import Settings
 
 ABUNDANCES = np.array([0.15, 0.5, 1.5])  # factors on the odds, for fitting a candidate's line
@@ -30,7 +32,31 @@ N_CANDIDATES = 14  # for the peak list, and for each decoy
 # a perfect one, and never by more than the second.
 LEAST_SURPLUS, MOST_SURPLUS = 2, 20
 FEWEST_MATCHED_PEAKS = 2
+# An offset that is in doubt by more than this many times the rest of the error is scanned, in steps
+# of so many times that rest, over so many standard deviations either way.
+SCAN_FROM, SCAN_STEP, SCAN_REACH, MOST_SCAN_STEPS = 1.5, 1.5, 3.0, 12
 ENVELOPE_BLUR = 100.0  # Da
+ROUNDING = 0.1  # ppm, between the index's single-precision masses and those reported
+
+
+class Scan(NamedTuple):
+    """The offsets that the first pass tries, in ppm, and each peak's error scale at any one."""
+
+    offsets: Floats
+    priors: Floats
+    spread: Floats
+
+    @classmethod
+    def over(cls, calibration: Calibration, spread: Floats) -> Self:
+        doubt = calibration.offset_sd
+        rest = np.sqrt(np.maximum(spread**2 - doubt**2, calibration.noise**2 / 4))
+        if doubt < SCAN_FROM * rest.mean():
+            return cls(np.zeros(1), np.ones(1), spread)
+        step = max(SCAN_STEP * rest.mean(), SCAN_REACH * doubt / MOST_SCAN_STEPS)
+        n_steps = int(SCAN_REACH * doubt / step)
+        offsets = step * np.arange(-n_steps, n_steps + 1)
+        priors = np.exp(-0.5 * (offsets / doubt) ** 2)
+        return cls(offsets, priors / priors.sum(), np.hypot(rest, step / np.sqrt(12)))
 
 
 class RoughMatches(NamedTuple):
@@ -54,7 +80,9 @@ class Shortlist:
 class Database:
     def __init__(self, index: PeptideIndex, settings: Settings) -> None:
         self.index = index
-        self.average_masses = settings.average_masses
+        self.average_masses = settings.digestion.average_masses
+        self.response: Response | None = None
+        self.tolerance = np.inf  # ppm
         self.allowed = allowed_proteins(index, settings)
         self.size = int(self.allowed.sum())
         self.shifts = sorted(
@@ -67,18 +95,38 @@ class Database:
         smooth = blur @ index.envelope
         self._envelope = smooth / (smooth.sum() * ENVELOPE_STEP)
 
-    def shortlist(self, peaks: PeakList, calibration: Calibration, shifts: Floats) -> Shortlist:
+    def responding(self, response: Response) -> Self:
+        """With candidates whose predictions are adapted to a batch."""
+        adapted = copy(self)
+        adapted.response = response
+        return adapted
+
+    def within(self, tolerance: float) -> Self:
+        """With no match beyond so many ppm after calibration, unless that is 0."""
+        strict = copy(self)
+        strict.tolerance = tolerance or np.inf
+        return strict
+
+    def shortlist(
+        self, peaks: PeakList, calibration: Calibration, shifts: Floats, count: int = N_CANDIDATES
+    ) -> Shortlist:
         """The best candidates for the peaks moved by each of the shifts, in Da."""
         index, n_peaks = self.index, len(peaks)
         mz, relative = calibration.correct(peaks.mz), relative_noise(peaks)
-        noise, spread = calibration.noise * relative, calibration.spread(peaks.mz, relative)
+        noise, spread = (
+            calibration.noise_at(peaks.mz) * relative,
+            calibration.spread(peaks.mz, relative),
+        )
         envelope = np.interp(mz, self._envelope_mz, self._envelope)
         chance = chance_density(mz, spread, self.average_masses, envelope)
         chance += satellite_density(mz, noise, self.shifts)
 
-        looseness = spread.mean() / calibration.noise
-        length = int(N_CANDIDATES * np.clip(LEAST_SURPLUS * looseness, LEAST_SURPLUS, MOST_SURPLUS))
-        protein, place, peak, form, error = self._first_pass(mz, shifts, spread, chance, length)
+        scan = Scan.over(calibration, spread)
+        looseness = scan.spread.mean() / calibration.noise
+        length = int(count * np.clip(LEAST_SURPLUS * looseness, LEAST_SURPLUS, MOST_SURPLUS))
+        protein, place, peak, form, error = self._first_pass(
+            mz, shifts, spread, scan, chance, length
+        )
 
         # Each candidate gets the abundance that suits it best, and then its own line.
         weight = cautious_odds(index.odds[form]) / (n_peaks * chance[peak])
@@ -93,13 +141,13 @@ class Database:
         )
         offset, slope = lines[place, :2].T
         error -= offset + slope * x[peak]
-        is_match = np.abs(error) < WINDOW * noise[peak]
+        is_match = np.abs(error) < np.minimum(WINDOW * noise[peak], self.tolerance - ROUNDING)
         evidence = fits - costs + none_seen[np.arange(len(level)), level]
         is_new_peak = np.diff((place * n_peaks + peak)[is_match], prepend=-1) > 0
         matched_peaks = np.bincount(place[is_match], is_new_peak, len(protein))
         evidence[matched_peaks < FEWEST_MATCHED_PEAKS] = -np.inf
 
-        is_kept = _is_among_best(evidence.reshape(len(shifts), length)).ravel()
+        is_kept = _is_among_best(evidence.reshape(len(shifts), length), count).ravel()
         kept, matches = np.flatnonzero(is_kept), np.flatnonzero(is_match & is_kept[place])
         candidates = Candidates(
             index=index,
@@ -114,11 +162,12 @@ class Database:
             form=form[matches],
             error=error[matches],
             error_density=matching.error_density(error[matches], noise[peak[matches]]),
+            response=self.response,
         )
         return Shortlist(candidates, kept // length, lines[kept], evidence[kept])
 
     def _first_pass(
-        self, mz: Floats, shifts: Floats, spread: Floats, chance: Floats, length: int
+        self, mz: Floats, shifts: Floats, spread: Floats, scan: Scan, chance: Floats, length: int
     ) -> RoughMatches:
         """For each shift, the `length` proteins that explain the peaks best as they stand."""
         index, moved, scale = self.index, mz + shifts[:, None], 1e-6 * mz * spread
@@ -129,18 +178,20 @@ class Database:
             self.allowed.view(np.uint8),
             moved,
             *index.between(moved - WINDOW * scale, moved + WINDOW * scale),
-            scale,
+            1e-6 * mz * scan.spread,
             (LEAST_OWN_PEAKS / len(mz) + OWN_PEAK_SHARE) * 1e-6 * mz / chance,
             length,
             room=len(shifts) * length * (len(mz) + 10),
+            factors=1 + 1e-6 * scan.offsets,
+            priors=scan.priors,
         )
         error = 1e6 * (moved[place // length, peak] - index.mz[form]) / mz[peak]
         return RoughMatches(protein.ravel(), place, peak, form, error)
 
 
-def _is_among_best(evidence: Floats) -> Bools:
-    """The N_CANDIDATES highest of each row, if they are finite."""
+def _is_among_best(evidence: Floats, count: int) -> Bools:
+    """The `count` highest of each row, if they are finite."""
     is_best = np.zeros(evidence.shape, bool)
-    best = np.argsort(-evidence, axis=1, kind="stable")[:, :N_CANDIDATES]
+    best = np.argsort(-evidence, axis=1, kind="stable")[:, :count]
     np.put_along_axis(is_best, best, True, axis=1)
     return is_best & np.isfinite(evidence)

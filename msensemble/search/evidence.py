@@ -49,7 +49,9 @@ class Hit:
         forms: All that were looked for, matched or not.
         matches: Those that a peak matches.
         n_peptides: The number of distinct masses matched.
-        group: The other proteins that the peaks cannot tell from it.
+        group: The other proteins that are not clearly worse, on much the same peaks.
+        is_contaminant: Whether it is there through the preparation, as trypsin is.
+        is_disfavoured: Whether the score says that the protein is absent.
     """
 
     protein: int
@@ -60,6 +62,8 @@ class Hit:
     matches: Matches
     n_peptides: int
     group: tuple[int, ...]
+    is_contaminant: bool = False
+    is_disfavoured: bool = False
 
     @property
     def n_residues_covered(self) -> int:
@@ -79,12 +83,14 @@ class Component:
         is_plausible: Whether the best is good enough for some batch to accept it.
         q_value: Of the best hit, in this batch.
         is_identified: Whether that is within the search's false discovery rate.
+        odds: That the best hit is no chance one.
     """
 
     hits: Sequence[Hit]
     is_plausible: bool
     q_value: float = 1.0
     is_identified: bool = False
+    odds: float = 0.0
 
     @property
     def best(self) -> Hit:
@@ -105,10 +111,13 @@ class SpotEvidence:
         file: Where it was read from, if not from memory.
         failure: Why it could not be read or picked; empty if it could.
         prior_calibration: What was known before any protein was tried; None if not searched.
-        components: The first, however poor, and each later one that is plausible.
+        components: The first, however poor, and each later one that is plausible. Contaminants
+            come last.
         next_expect: Of the best hit for one more component; NaN if none was sought.
         native_id: How its file refers to it, such as "scan=7".
         id_format: The PSI-MS accession of the format of that id.
+        ion: What the measured masses are: "MH+", "M" or "M-H-". A calibration gives MH+.
+        sample: The name of the first spot of which this one is a replicate, or its own.
     """
 
     name: str
@@ -123,6 +132,8 @@ class SpotEvidence:
     next_expect: float = np.nan
     native_id: str = ""
     id_format: str = ""
+    ion: str = "MH+"
+    sample: str = ""
 
     @property
     def has_plausible_hit(self) -> bool:
@@ -140,12 +151,6 @@ class SpotEvidence:
     def calibrated_mz(self) -> Floats:
         """For each peak, its m/z after `calibration`."""
         return self.calibration.correct(self.peaks.mz) if self.calibration else self.peaks.mz
-
-    @property
-    def expects(self) -> list[float]:
-        """The best expect value of each component that was sought, listed or not."""
-        listed = [component.best.expect for component in self.components]
-        return listed if np.isnan(self.next_expect) else [*listed, self.next_expect]
 
 
 class ListedHit(NamedTuple):
@@ -166,9 +171,10 @@ class Evidence:
     Attributes:
         spots: One for each input spectrum, failed ones too, in the order of the input.
         proteins: The database: `accession(row)`, `description(row)`, `sequence(row)`, `lengths`.
-        settings: As run.toml has them.
+        settings: As they were stated. Each spot has what was worked out for it.
         has_predictions: False if no model was used, so that all forms were taken to be alike.
         database_checksum: Tells databases apart by their content.
+        remarks: Where the data contradict a setting, in words.
     """
 
     spots: Sequence[SpotEvidence]
@@ -176,6 +182,7 @@ class Evidence:
     settings: Settings
     has_predictions: bool
     database_checksum: str
+    remarks: Sequence[str] = ()
 
     def hits(self) -> Iterator[ListedHit]:
         """Every hit of every spot.

@@ -16,7 +16,15 @@ from ..peptides.properties import protein_masses
 from ..progress import Progress, silent
 from ..threads import thread_map
 from .forms import FormModel
-from .index import ENVELOPE_STEP, LOG_ODDS_GRID, ODDS_WITHOUT_MODEL, PeptideIndex, cautious_odds
+from .index import (
+    ENVELOPE_STEP,
+    LOG_ODDS_GRID,
+    ODDS_WITHOUT_MODEL,
+    PeptideIndex,
+    cautious_odds,
+    tally_odds,
+)
+from .response import form_kinds
 
 MOST_FORMS = 200_000_000
 # Added to a protein's summed odds, so that one with too few peptides to show gets small shares.
@@ -112,8 +120,9 @@ def _index_part(
         "form_odds": odds.astype(np.float32),
         "form_log_intensity": log_intensity.astype(np.float16),
         "form_modification_counts": counts.reshape(len(digestion.variable), len(odds)).T,
+        "kind": form_kinds(peptides, digest.missed_cleavages),
         "protein_mass": protein_masses(proteins, part),
-        "odds_tally": _tally(log_odds, in_part, part.stop - part.start),
+        "odds_tally": tally_odds(log_odds, in_part, part.stop - part.start),
         "protein": digest.protein.astype(np.int32),
         "share": (weight / (np.bincount(in_part, weight) + SPARE_ODDS)[in_part]).astype(np.float32),
         "envelope": np.bincount(step, odds / (1 + odds), n_steps)[None],
@@ -131,14 +140,3 @@ def _predict(digest: Digest, model: FormModel | None) -> tuple[Floats, Floats]:
     _, form_class, sizes = np.unique(alike, return_inverse=True, return_counts=True)
     shared = np.minimum(log_odds, LOG_ODDS_GRID[-1]) - np.log(sizes)[form_class]
     return np.maximum(shared, LOG_ODDS_GRID[0]), log_intensity
-
-
-def _tally(log_odds: Floats, protein: Ints, n_proteins: int) -> Floats:
-    """Splits each form between the two nearest points of the grid."""
-    width = len(LOG_ODDS_GRID)
-    position = (log_odds - LOG_ODDS_GRID[0]) / (LOG_ODDS_GRID[1] - LOG_ODDS_GRID[0])
-    below = np.minimum(position.astype(int), width - 2)
-    cell, above = protein * width + below, position - below
-    size = n_proteins * width
-    tally = np.bincount(cell, 1 - above, size) + np.bincount(cell + 1, above, size)
-    return tally.reshape(n_proteins, width).astype(np.float32)

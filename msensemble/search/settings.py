@@ -1,32 +1,38 @@
 """Every setting of a search, and run.toml, where they are kept."""
 
+import re
 import tomllib
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from importlib.metadata import version
 from math import inf
 from numbers import Integral, Real
 from pathlib import Path
+from types import UnionType
 from typing import Any, Self, get_args, get_origin
 
 import tomli_w
 
 from ..calibration.calibrant_lists import calibrant_masses
-from ..calibration.known_masses import known_masses
-from ..calibration.mass_error import SCALES_PER_TOLERANCE
-from ..calibration.plate import PriorKnowledge
 from ..errors import InputError, unknown_name
 from ..io.files import naming, read_text
 from ..peptides.digestion import Digestion
 from ..peptides.enzymes import enzyme_name
 
-RUN_FORMAT = 1
+RUN_FORMAT = 2
+ION_SPELLINGS = {
+    "MH+": ("m+h", "m+h+", "mh", "positive"),
+    "M": ("mr", "neutral"),
+    "M-H-": ("m-h", "negative"),
+}
+OPEN_SETTINGS = ("average_masses", "ion", "fixed", "missed_cleavages")
 STORED_MODEL = "details/model.msmodel"  # where a result folder keeps a model that has no other file
 
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/identification.md explains each. Values are checked."""
+    """docs/identification.md explains each. Values are checked. None is to be worked out."""
 
     spectra: tuple[str, ...] = ()
     fasta: tuple[str, ...] = ()
@@ -36,13 +42,14 @@ class Settings:
     replicates: str = ""
     enzyme: str = Digestion.enzyme
     semi_specific: bool = Digestion.semi_specific
-    missed_cleavages: int = Digestion.missed_cleavages
-    fixed: tuple[str, ...] = Digestion.fixed
+    missed_cleavages: int | None = None
+    fixed: tuple[str, ...] | None = None
     variable: tuple[str, ...] = Digestion.variable
     max_variable: int = Digestion.max_variable
     methionine_loss: bool = Digestion.methionine_loss
     mass_range: tuple[float, float] = Digestion.mass_range
-    average_masses: bool = Digestion.average_masses
+    average_masses: bool | None = None
+    ion: str | None = None
     protein_mass: tuple[float, float] = (0.0, inf)  # kDa
     organism: tuple[str, ...] = ()
     tolerance: float = 0.0  # ppm; 0 follows the calibration achieved
@@ -61,7 +68,10 @@ class Settings:
                 self, field.name, _typed(field.name, getattr(self, field.name), field.type)
             )
         for name, exact in asdict(self.digestion).items():
-            object.__setattr__(self, name, exact)
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, exact)
+        if self.ion is not None:
+            object.__setattr__(self, "ion", _ion_name(self.ion))
         rules = {
             "fasta must name at least one protein database": self.fasta,
             "tolerance must be 0 to 2000 ppm": 0 <= self.tolerance <= 2000,
@@ -77,15 +87,21 @@ class Settings:
 
     @cached_property
     def digestion(self) -> Digestion:
-        return Digestion(**{field.name: getattr(self, field.name) for field in fields(Digestion)})
+        """With the usual value of whatever is open."""
+        given = {field.name: getattr(self, field.name) for field in fields(Digestion)}
+        if self.fixed is None:
+            variable = Digestion(fixed=(), variable=self.variable, max_variable=0).variable
+            given["fixed"] = tuple(name for name in Digestion.fixed if name not in variable)
+        return Digestion(**{name: value for name, value in given.items() if value is not None})
 
-    @property
-    def prior_knowledge(self) -> PriorKnowledge:
-        return PriorKnowledge(
-            known=known_masses(self.calibrants, self.contaminants, self.average_masses),
-            average_masses=self.average_masses,
-            stated_noise=self.tolerance / SCALES_PER_TOLERANCE,
-            seeks_background=self.plate_background,
+    def with_defaults(self, average_masses: bool, ion: str | None) -> Self:
+        """With nothing left open."""
+        return replace(
+            self,
+            average_masses=average_masses,
+            ion=ion or "MH+",
+            fixed=self.digestion.fixed,
+            missed_cleavages=self.digestion.missed_cleavages,
         )
 
     @classmethod
@@ -95,14 +111,11 @@ class Settings:
             raise unknown_name("setting", min(strangers), known)
         return cls(**options)
 
-    def to_toml(self) -> str:
-        return tomli_w.dumps(
-            {
-                "format": RUN_FORMAT,
-                "written_by": f"msensemble {version('msensemble')}",
-                **asdict(self),
-            }
-        )
+    def to_toml(self, found: Mapping[str, Any] | None = None) -> str:
+        """`found` is what the search worked out. It is for the reader, and sets nothing."""
+        stated = {name: "auto" if value is None else value for name, value in asdict(self).items()}
+        about = {"format": RUN_FORMAT, "written_by": f"msensemble {version('msensemble')}"}
+        return tomli_w.dumps(about | stated | ({"found": found} if found else {}))
 
 
 def read_run_file(path: Path) -> dict[str, Any]:
@@ -113,6 +126,7 @@ def read_run_file(path: Path) -> dict[str, Any]:
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"this is not TOML ({error})") from None
         options.pop("written_by", None)
+        options.pop("found", None)
         if _typed("format", options.pop("format", RUN_FORMAT), int) > RUN_FORMAT:
             raise InputError("a later release wrote it; upgrade msensemble")
         for name in {"spectra", "fasta"} & options.keys():
@@ -126,8 +140,19 @@ def read_run_file(path: Path) -> dict[str, Any]:
         return options
 
 
+def _ion_name(text: str) -> str:
+    key = re.sub(r"[\s\[\]]", "", text.lower().replace("−", "-"))
+    for name, spellings in ION_SPELLINGS.items():
+        if key in (name.lower(), *spellings):
+            return name
+    raise unknown_name("ion", text, ION_SPELLINGS)
+
+
 def _typed(name: str, value: Any, kind: Any) -> Any:
     """The value as its setting's type. One item stands for a list of one."""
+    if get_origin(kind) is UnionType:
+        is_open = value is None or (isinstance(value, str) and value.lower() == "auto")
+        return None if is_open else _typed(name, value, get_args(kind)[0])
     if get_origin(kind) is tuple:
         item, second = get_args(kind)
         items = (

@@ -1,0 +1,56 @@
+"""How an instrument and a preparation depart from what the model predicts."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..peptides.sequences import Peptides, letter_table
+
+# The traits of a form that laboratories differ in. Its kind has one bit for each.
+TRAITS = ("one missed cleavage", "more missed cleavages", "ends in R", "modified", "has cysteine")
+TRAITS_OF_KIND = (np.arange(1 << len(TRAITS))[:, None] >> np.arange(len(TRAITS))) & 1
+RESPONSE_MZ = np.array([700, 900, 1100, 1400, 1800, 2300, 3000, 4000.0])  # straight in between
+TYPICAL_LOG_ODDS = np.log(0.3)  # predictions are drawn towards this
+
+
+def form_kinds(peptides: Peptides, missed_cleavages: Ints) -> Ints:
+    traits = (
+        missed_cleavages == 1,
+        missed_cleavages > 1,
+        peptides.from_c_terminus() == ord("R"),
+        sum(peptides.modifications.values(), np.zeros(len(peptides), np.int16)) > 0,
+        peptides.sum_residues(letter_table({"C": 1})) > 0,
+    )
+    return sum(trait.astype(np.uint8) << bit for bit, trait in enumerate(traits))  # type: ignore[return-value]
+
+
+@dataclass(frozen=True)
+class Response:
+    """The defaults hold until a batch shows its own; benchmarks/fit_scorer.py gives them.
+
+    A form's log odds of being seen are `trust` times the model's, plus a term for its traits and
+    one for its m/z. Its peak's height score is `height_slope` times the predicted log intensity,
+    plus a term for its traits, give or take `height_sd`.
+    """
+
+    trust: float = 0.7
+    level: float = 0.0
+    by_trait: Floats = field(default_factory=lambda: np.zeros(len(TRAITS)))
+    by_mz: Floats = field(default_factory=lambda: np.zeros(len(RESPONSE_MZ)))
+    height_level: float = 0.4
+    height_slope: float = 0.75
+    height_by_trait: Floats = field(default_factory=lambda: np.zeros(len(TRAITS)))
+    height_sd: float = 0.83
+
+    def log_odds(self, predicted_odds: Floats, kind: Ints, mz: Floats) -> Floats:
+        by_kind = TRAITS_OF_KIND @ self.by_trait + self.level + (1 - self.trust) * TYPICAL_LOG_ODDS
+        by_mz = np.interp(mz, RESPONSE_MZ, self.by_mz)
+        return self.trust * np.log(predicted_odds) + by_kind[kind] + by_mz
+
+    def heights(self, log_intensity: Floats, kind: Ints) -> Floats:
+        by_kind = TRAITS_OF_KIND @ self.height_by_trait + self.height_level
+        return self.height_slope * log_intensity + by_kind[kind]
+
+
+NO_PREDICTIONS = Response(height_slope=0.0, height_sd=1.0)
