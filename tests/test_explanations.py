@@ -172,7 +172,9 @@ def test_further_missed_and_irregular_cleavages(fasta):
     sequence = PROTEINS["SIM003"]
     twice = [p for p in cut(sequence, missed=2) if p not in cut(sequence, missed=1)][:5]
     pieces = [p[p.index("F") + 1 :] for p in cut(sequence) if "F" in p[:-8] and "FP" not in p]
-    result = identify(spot([weigh(p) for p in cut(sequence) + twice + pieces]), fasta)
+    result = identify(
+        spot([weigh(p) for p in cut(sequence) + twice + pieces]), fasta, missed_cleavages=1
+    )
     for peptides, words in (twice, "further missed cleavage"), (pieces, "cleavage after F"):
         rows = [row_at(result, weigh(peptide)) for peptide in peptides]
         assert rows and [row.sequence for row in rows] == peptides

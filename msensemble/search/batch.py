@@ -97,17 +97,8 @@ def _kinds(
     for spot in spots:
         declaring.setdefault((spot.digestion, spot.ion), []).append(spot)
     for alike in declaring.values():
-        reading = inquiry.survey([spot.peaks for spot in alike])
-        odd = [alike[row] for row in reading.misfits]
-        other = (
-            inquiry.survey([spot.peaks for spot in odd]) if 0 < len(odd) < len(alike) else reading
-        )
-        if other.is_sharp == reading.is_sharp or not other.is_supported:
-            yield alike, reading
-            continue
-        rest = [spot for row, spot in enumerate(alike) if row not in reading.misfits]
-        yield rest, inquiry.survey([spot.peaks for spot in rest])
-        yield odd, other
+        for rows, reading in inquiry.survey([spot.peaks for spot in alike]).kinds():
+            yield [alike[row] for row in rows], reading
 
 
 def _search(

@@ -16,7 +16,7 @@ from .database import Database
 from .first_look import FirstLook, best_looks
 from .preparation import Calibrated, calibrate_batch
 from .settings import Settings
-from .survey import ION_SHIFTS, UNUSUAL_ODDS, Reading, survey
+from .survey import ION_SHIFTS, UNUSUAL_ODDS, Reading, Survey
 
 MOST_TRIED_PROTEINS = 24
 # With no certain hit, the best few of this many spots are tried with each state of cysteine.
@@ -66,9 +66,9 @@ class Inquiry:
         known = known_masses(settings.calibrants, settings.contaminants, is_average)
         return Calibrator(known, is_average)
 
-    def survey(self, spots: Sequence[PeakList]) -> Reading:
+    def survey(self, spots: Sequence[PeakList]) -> Survey:
         guess = self.first_guess(spots[0])
-        return survey(spots, str(guess.ion), self.calibrator(guess), self.open_database(guess))
+        return Survey(spots, str(guess.ion), self.calibrator(guess), self.open_database(guess))
 
     def __call__(self, spots: Sequence[PeakList], reading: Reading) -> Conditions:
         guess, remarks = self.first_guess(spots[0]), []

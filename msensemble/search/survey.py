@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from ..arrays import Bools, Floats
 from ..calibration.mass_error import MOST_INDEPENDENT_PEAKS, Calibration
 from ..calibration.plate import AVERAGE_PPM, Calibrator, MassRule, broad_start, sharp_start
 from ..peptides.chemistry import PROTON
 from ..spectra.spectrum import PeakList
 from .database import Database
-from .first_look import first_look
+from .first_look import FirstLook, first_look
 
 ION_SHIFTS = {"MH+": 0.0, "M": PROTON, "M-H-": 2 * PROTON}
 # The odds of a reading that is not the usual or the declared one. It is taken only for hits that
@@ -19,73 +21,117 @@ UNUSUAL_ODDS = 0.03
 BROAD_ODDS = 0.2
 N_FIRST, N_SURVEYED = 4, 16
 CONVINCING = 30.0  # support, after which no more spots are tried
-# Log odds of lying in the clusters of peptide masses, that set a spot apart from its batch.
-SURELY_SHARP, HARDLY_SHARP = 8.0, -1.0
-SHARP_PER_PEAK = 0.65  # real reflector lists have about 1, and no linear one has more than 0.6
+# Log odds of lying in the clusters of peptide masses, for each peak. Real reflector lists have
+# about 1, and linear-mode ones about 0 and at most 0.6.
+SURELY_SHARP, HARDLY_SHARP = 0.65, 0.0
 LEAST_CLUSTER_EVIDENCE = -2.0  # for one spot: matrix and polymers lie off the clusters too
 LINEAR_OFFSET_SD = 750.0  # ppm; at 2,000 ppm a linear-mode spectrum is within three of these
 
 
 @dataclass(frozen=True)
 class Reading:
-    """One way to read the masses of a batch."""
+    """One way to read the masses of some spots."""
 
     ion: str
     is_sharp: bool
     starts: Sequence[Calibration]  # for each spot
     support: float = 0.0  # the evidence of its certain hits, beyond what makes them certain
-    misfits: Sequence[int] = ()  # the spots that look like the other kind
 
     @property
     def is_supported(self) -> bool:
-        return self.support > np.log(N_SURVEYED / UNUSUAL_ODDS)
+        return bool(self.support > np.log(N_SURVEYED / UNUSUAL_ODDS))
 
 
-def _surveyed(spots: Sequence[PeakList]) -> list[int]:
-    """Drawn from the richer half, where proteins are likeliest, but not from one end of it."""
-    by_size = np.argsort([-len(peaks) for peaks in spots], kind="stable")
-    richer = by_size[: max(N_SURVEYED, len(spots) // 2)]
-    return np.random.default_rng(0).permutation(richer)[:N_SURVEYED].tolist()
+@dataclass(frozen=True)
+class Survey:
+    """In linear mode one proton looks like a calibration error, so there the ion is not sought."""
 
+    spots: Sequence[PeakList]
+    usual_ion: str
+    calibrator: Calibrator
+    database: Database
 
-def survey(
-    spots: Sequence[PeakList], usual_ion: str, calibrator: Calibrator, database: Database
-) -> Reading:
-    """The likeliest reading. In linear mode one proton looks like a calibration error."""
-
-    def reading(ion: str, starts: Sequence[Calibration], is_sharp: bool) -> Reading:
-        shifted = [replace(start, ion_shift=ION_SHIFTS[ion]) for start in starts]
-        return Reading(ion, is_sharp, shifted)
-
-    linear = broad_start(0 if database.average_masses else AVERAGE_PPM)
-    linear = replace(linear, covariance=np.diag([LINEAR_OFFSET_SD**2, linear.covariance[1, 1]]))
-    broad = reading(usual_ion, [linear] * len(spots), is_sharp=False)
-    if database.average_masses:
-        return broad
-
-    def tried(reading: Reading, rows: Sequence[int]) -> Reading:
-        looks = (
-            first_look(spots[i], calibrator(spots[i], reading.starts[i]), database) for i in rows
+    def kinds(self) -> list[tuple[list[int], Reading]]:
+        """The rows of the spots that are to be read alike, with their reading."""
+        everything = list(range(len(self.spots)))
+        if self.database.average_masses:
+            return [(everything, self._broad())]
+        reading = self._best_reading(everything)
+        per_peak = self._cluster_evidence_per_peak
+        is_odd = per_peak < HARDLY_SHARP if reading.is_sharp else per_peak > SURELY_SHARP
+        if not is_odd.any() or is_odd.all():
+            return [(everything, reading)]
+        other = self._best_reading(np.flatnonzero(is_odd).tolist())
+        if other.is_sharp == reading.is_sharp or not other.is_supported:
+            return [(everything, reading)]
+        sharp, broad = (reading, other) if reading.is_sharp else (other, reading)
+        is_sharp = self._prefer_sharp(sharp, broad)
+        parts = (
+            (np.flatnonzero(is_sharp).tolist(), sharp),
+            (np.flatnonzero(~is_sharp).tolist(), broad),
         )
+        return [
+            (rows, replace(own, starts=[own.starts[row] for row in rows]))
+            for rows, own in parts
+            if rows
+        ]
+
+    @cached_property
+    def _rule(self) -> MassRule:
+        return MassRule.of(self.spots)
+
+    @cached_property
+    def _cluster_evidence_per_peak(self) -> Floats:
+        sizes = [len(peaks) for peaks in self.spots]
+        return self._rule.evidence / np.minimum(sizes, MOST_INDEPENDENT_PEAKS)
+
+    def _sharp(self, ion: str) -> Reading:
+        starts = {
+            offset: replace(sharp_start(offset), ion_shift=ION_SHIFTS[ion])
+            for offset in set(self._rule.offsets)
+        }
+        return Reading(ion, True, [starts[offset] for offset in self._rule.offsets])
+
+    def _broad(self) -> Reading:
+        start = broad_start(0 if self.database.average_masses else AVERAGE_PPM)
+        covariance = np.diag([LINEAR_OFFSET_SD**2, start.covariance[1, 1]])
+        start = replace(start, covariance=covariance, ion_shift=ION_SHIFTS[self.usual_ion])
+        return Reading(self.usual_ion, False, [start] * len(self.spots))
+
+    def _look(self, reading: Reading, row: int) -> FirstLook:
+        peaks = self.spots[row]
+        return first_look(peaks, self.calibrator(peaks, reading.starts[row]), self.database)
+
+    def _tried(self, reading: Reading, rows: Sequence[int]) -> Reading:
+        looks = [self._look(reading, row) for row in rows]
         surplus = {look.protein: look.surplus for look in looks if look.is_certain}
         return replace(reading, support=sum(surplus.values()))
 
-    rule, surveyed = MassRule.of(spots), _surveyed(spots)
-    starts = [sharp_start(offset) for offset in rule.offsets]
-    is_clear = rule.evidence > SHARP_PER_PEAK * np.minimum(
-        list(map(len, spots)), MOST_INDEPENDENT_PEAKS
-    )
-    # A few spots settle a good batch.
-    for rows in [surveyed[:N_FIRST], surveyed][len(surveyed) <= N_FIRST :]:
-        cost = np.log(len(rows) / UNUSUAL_ODDS)
-        by_ion = [tried(reading(ion, starts, is_sharp=True), rows) for ion in ION_SHIFTS]
-        sharp = max(by_ion, key=lambda own: own.support - cost * (own.ion != usual_ion))
-        if sharp.support > CONVINCING:
-            break
-    sharp = replace(sharp, misfits=np.flatnonzero(rule.evidence < HARDLY_SHARP).tolist())
-    if sharp.is_supported and is_clear[rows].sum() >= max(N_FIRST - 1, len(rows) / 2):
-        return sharp
-    is_misfit = is_clear & (rule.evidence > SURELY_SHARP)
-    broad = replace(tried(broad, rows), misfits=np.flatnonzero(is_misfit).tolist())
-    in_clusters = np.maximum(rule.evidence[rows], LEAST_CLUSTER_EVIDENCE).sum()
-    return broad if broad.support + np.log(BROAD_ODDS) > sharp.support + in_clusters else sharp
+    def _best_reading(self, among: Sequence[int]) -> Reading:
+        # Proteins are likeliest in the richer half, and a few spots settle a good batch.
+        richer = sorted(among, key=lambda row: -len(self.spots[row]))
+        richer = richer[: max(N_SURVEYED, len(among) // 2)]
+        drawn = np.random.default_rng(0).permutation(richer).tolist()
+        for count in sorted({min(N_FIRST, len(drawn)), min(N_SURVEYED, len(drawn))}):
+            rows, cost = drawn[:count], np.log(count / UNUSUAL_ODDS)
+            by_ion = [self._tried(self._sharp(ion), rows) for ion in ION_SHIFTS]
+            sharp = max(by_ion, key=lambda own: own.support - cost * (own.ion != self.usual_ion))
+            if sharp.support > CONVINCING:
+                break
+        n_clear = np.sum(self._cluster_evidence_per_peak[rows] > SURELY_SHARP)
+        if n_clear >= max(N_FIRST - 1, len(rows) / 2):
+            return sharp
+        broad = self._tried(self._broad(), rows)
+        in_clusters = np.maximum(self._rule.evidence[rows], LEAST_CLUSTER_EVIDENCE).sum()
+        return broad if broad.support + np.log(BROAD_ODDS) > sharp.support + in_clusters else sharp
+
+    def _prefer_sharp(self, sharp: Reading, broad: Reading) -> Bools:
+        """Spot by spot, in a batch that has both kinds."""
+
+        def support(reading: Reading, row: int) -> float:
+            return max(self._look(reading, row).surplus, 0)
+
+        rows = range(len(self.spots))
+        lead = np.array([support(sharp, row) - support(broad, row) for row in rows])
+        is_in_clusters = self._cluster_evidence_per_peak > (SURELY_SHARP + HARDLY_SHARP) / 2
+        return np.where(lead == 0, is_in_clusters, lead > 0)

@@ -113,7 +113,9 @@ def try_in_ensemble(parameter: str, trial: Trial) -> None:
 def _simulated_search(trial: Trial) -> tuple[list[PeakList], Path]:
     """Two spots of protein P0, one of them with no intensities, and one of nothing."""
     fasta = trial.scratch / "proteins.fasta"
-    fasta.write_text("".join(f">P{n}\n{text}\n" for n, text in enumerate(_sequences(50, 400))))
+    chains = _sequences(50, 400)
+    chains[1] = chains[0][:200] + chains[1][200:]  # a relative, which a scorer must rank lower
+    fasta.write_text("".join(f">P{n}\n{text}\n" for n, text in enumerate(chains)))
     digest = Digestion(missed_cleavages=0, variable=()).digest(read_fasta([fasta]), slice(1))
     mz = np.unique(digest.mz)
     heights = np.random.default_rng(0).lognormal(size=len(mz))
