@@ -38,9 +38,7 @@ TOLERANCE_RANGE = (0.04, 0.25)  # Da
 
 # The border is the m/z from which the isotopes of a resolved spectrum merge.
 NEAR_BORDER = 0.85  # of the border; from here on, whole envelopes are sought too
-OVERLAP_START = 0.7  # of the border; from here on, both kinds of peak are compared
-N_COMPARED = 7  # the tallest envelopes that were found both ways
-MOST_TAIL_SHIFT = 0.8  # Da; a pair further apart differs by an isotope
+BORDER_MARGIN = 30  # Da below that, so that the first envelope is not cut
 FEWEST_POINTS_NEAR_BORDER = 1000
 SAME_ISOTOPE = 0.5  # Da, half their spacing
 SAME_ENVELOPE = 2.5  # Da, up to two isotopes
@@ -80,22 +78,11 @@ def holds_noise(mz: Floats) -> bool:
     return len(mz) > max(LONGEST_PEAK_LIST, NOISE_MAXIMA_PER_DA * (mz[-1] - mz[0]))
 
 
-def _tail_shift(fitted: Floats, estimate: Floats, heights: Floats) -> float:
-    """By what factor the tails of peaks raise the m/z that is estimated from a whole envelope."""
-    if not len(fitted):
-        return 1.0
-    partner = fitted[nearest(fitted, estimate)]
-    pairs = np.flatnonzero(np.abs(estimate - partner) < MOST_TAIL_SHIFT)
-    pairs = pairs[np.argsort(-heights[pairs])[:N_COMPARED]]
-    return float(np.median(estimate[pairs] / partner[pairs])) if len(pairs) else 1.0
-
-
 def _joined(resolved: PeakList, merged: PeakList, border: float) -> PeakList:
     """Adds, as monoisotopic, the envelopes near and beyond the border that were not resolved."""
     if resolved.intensity is None or merged.intensity is None or not len(merged):
         return resolved
     estimate = merged.mz / AVERAGE_PER_MONOISOTOPIC
-    estimate /= _tail_shift(resolved.mz[resolved.mz < border], estimate, merged.intensity)
     partner = nearest(estimate, resolved.mz)
     distance = np.abs(estimate[partner] - resolved.mz)
     # Beyond the border a fit often starts an isotope too high, so it counts only where it agrees.
@@ -146,7 +133,7 @@ class OpenMSPicker:
         mz, intensity = spectrum.mz, spectrum.intensity
         is_profile = looks_like_profile(mz, spectrum.is_profile)
         if is_profile and intensity is not None:
-            return self._pick_profile(mz, intensity)
+            return self._pick_profile(mz, intensity, spectrum.declared)
         if is_profile and len(mz) > LONGEST_PEAK_LIST:
             raise InputError("the m/z values are a profile's, but no column is named intensity")
         if intensity is None:
@@ -172,18 +159,20 @@ class OpenMSPicker:
         are_average = self._is_linear_list(declared) and declared.mass_type != "monoisotopic"
         return PeakList(mz, intensity, average_masses=are_average)
 
-    def _pick_profile(self, mz: Floats, intensity: Floats) -> PeakList:
+    def _pick_profile(self, mz: Floats, intensity: Floats, declared: Declared) -> PeakList:
         if np.ptp(intensity) < NO_SIGNAL:
             return PeakList(np.empty(0), np.empty(0))
         is_linear = None if self.mode == "auto" else self.mode == "linear"
+        if self.mode == "auto" and declared.mass_type == "average":
+            is_linear = True
         profile = Profile.from_points(mz, intensity, is_linear)
         resolution = profile.widths.resolution
         if profile.is_linear:
             return _shown(self._whole_envelopes(profile), resolution)
         peaks = self._fitted_envelopes(profile)
         border = profile.widths.resolved_below
-        start, near = mz.searchsorted([OVERLAP_START * border, NEAR_BORDER * border])
-        if self.mode != "reflector" and len(mz) - near >= FEWEST_POINTS_NEAR_BORDER:
+        start = mz.searchsorted(NEAR_BORDER * border - BORDER_MARGIN)
+        if self.mode != "reflector" and len(mz) - start >= FEWEST_POINTS_NEAR_BORDER:
             heavy = Profile.from_points(mz[start:], intensity[start:], is_linear=True)
             peaks = _joined(peaks, self._whole_envelopes(heavy), border)
         return _shown(peaks, resolution)

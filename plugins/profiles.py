@@ -148,7 +148,7 @@ class Profile:
         return np.where(is_own, apexes, self.mz[tops])
 
     def average_masses(self, tops: Ints) -> Floats:
-        """From each envelope's upper half, which tails, noise and neighbours disturb least."""
+        """From each envelope's upper half, which noise and neighbours disturb least."""
         peak = self.height[tops].astype(float)
         half = peak / 2
         total, moment = half.copy(), half * self.mz[tops]

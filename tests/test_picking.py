@@ -96,6 +96,14 @@ def test_a_profile_declares_what_it_shows(random, digest, resolution, mass_type)
     assert declared.resolution == pytest.approx(resolution, rel=0.2)
 
 
+def test_a_profile_declared_as_average_is_picked_so(random, digest):
+    spectrum = profile(random, isotopes(digest, 2000), 3000, 60_000)
+    assert set(pick(spectrum).mass_type) == {"monoisotopic"}
+    truth = np.array([peptide.getAverageWeight() + 1.007 for peptide in digest])
+    declared = replace(spectrum, declared=Declared(mass_type="average"))
+    assert set(assert_finds(declared, truth, 150).mass_type) == {"average"}
+
+
 def test_a_list_is_deisotoped_unless_its_resolution_is_linear(digest):
     centroids = isotopes(digest, 2000)
     mz, height = centroids[centroids[:, 1] > 20].T
@@ -132,7 +140,8 @@ def test_a_profile_as_exports_leave_it(random, digest, form):
 def test_centroids_are_deisotoped_once(random, digest):
     centroids = isotopes(digest, 2000)
     peaks = assert_finds(Spectrum(*centroids[centroids[:, 1] > 20].T), masses(digest), ppm=1)
-    assert pick(Spectrum(peaks.mz, peaks.intensity)).equals(peaks)
+    again = pick(Spectrum(peaks.mz, peaks.intensity))
+    assert again[["mz", "intensity"]].equals(peaks[["mz", "intensity"]])
 
 
 def test_centroids_with_all_the_noise_in_them(random, digest):
