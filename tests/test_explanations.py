@@ -251,3 +251,22 @@ def test_coverage_is_pooled_over_enzymes(fasta, tmp_path, run):
 def test_coverage_refuses_another_folder(tmp_path, run):
     status, _, errors = run("coverage", tmp_path)
     assert status == 1 and "not a folder that identify wrote" in errors
+
+
+def test_a_relative_is_marked_and_a_faint_digest_of_the_entry_is_not(fasta):
+    random, spots = np.random.default_rng(2), []
+    for name in list(PROTEINS)[1:21]:
+        letters = np.array(list(PROTEINS[name]))
+        differs = (random.random(len(letters)) < 0.06) & ~np.isin(letters, list("KRP"))
+        letters[differs] = random.choice(list("ADEGNSTV"), differs.sum())
+        in_arginine = [peptide for peptide in cut(PROTEINS[name]) if peptide.endswith("R")]
+        spots += [
+            spot(list(map(weigh, cut("".join(letters)))), f"relative of {name}"),
+            spot([*map(weigh, in_arginine), *strays(random, 8)], f"faint {name}"),
+        ]
+    proteins = identify(spots, fasta).proteins
+    marked = proteins[proteins.identified].groupby(proteins.spectrum.str.split().str[0]).relative
+    assert marked.size().min() >= 15
+    assert marked.mean()["relative"] > 0.8
+    assert marked.mean()["faint"] <= 0.1
+    assert not proteins.relative[~proteins.identified].any()

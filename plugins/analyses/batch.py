@@ -186,6 +186,22 @@ class Batch:
             digest.protein, peptides.starts, peptides.ends, digest.mz
         ), digest.missed_cleavages
 
+    def is_in_range(self, spot: Ints, mz: Floats) -> Bools:
+        """Whether each m/z lies within the range of its spot's peaks."""
+        lowest, highest = (
+            self.peaks.mz[self.first_peak[:-1]],
+            self.peaks.mz[self.first_peak[1:] - 1],
+        )
+        return (mz > lowest[spot] - 1) & (mz < highest[spot] + 1)
+
+    def is_covered(self, spans: Spans) -> Bools:
+        """Whether each residue of a stretch lies in some matched peptide."""
+        n_places = len(self.residues) + 1
+        opened = np.bincount(self.matches.start, minlength=n_places)
+        depth = np.cumsum(opened - np.bincount(self.matches.stop, minlength=n_places))
+        n_bare = np.concatenate([[0], np.cumsum(depth == 0)])
+        return n_bare[spans.stop] == n_bare[spans.start]
+
     def key(self, spans: Spans) -> Ints:
         """One number for each stretch."""
         return spans.start.astype(np.int64) * len(self.residues) + spans.stop

@@ -7,14 +7,15 @@ import pandas as pd
 
 from .batch import ALKYLATED_C, Batch, Spans
 from .cleavages import IRREGULARLY_CUT
+from .peak_table import spans_of, sure_of_protein
 
 COLUMNS = {"chemistry": str, "peptides": int, "possible": int}
 
 
 def chemistry_rows(batch: Batch, explained: pd.DataFrame) -> Iterator[dict[str, object]]:
     """A peptide counts once in each spot, however many of its forms are there."""
-    peaks = explained[(explained.protein >= 0) & (explained.kind != "substitution")]
-    spans = batch.spans(*(peaks[name].to_numpy() for name in ("protein", "start", "stop")))
+    peaks = sure_of_protein(explained)
+    spans = spans_of(batch, peaks)
     key, matches = batch.key(spans), batch.matches
     every, is_alkylated = np.ones(len(key), bool), ALKYLATED_C in batch.digestion.fixed
     could_show = {

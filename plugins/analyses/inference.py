@@ -53,7 +53,7 @@ def explain(batch: Batch, rows: Ints, hypotheses: Sequence[Hypotheses]) -> Verdi
     """For these rows of `batch.peaks`, which share one error rate."""
     peaks = batch.peaks[rows]
     n_moves = int(np.clip(WANTED_MOVED_PEAKS // max(len(rows), 1), FEWEST_MOVES, len(MOVES)))
-    pairs = _pairs(peaks, np.array([0, *MOVES[:n_moves]]), hypotheses)
+    pairs = pairs_of(peaks, np.array([0, *MOVES[:n_moves]]), hypotheses)
     odds, chance_share = _odds(batch, peaks, pairs, hypotheses)
 
     total = sums(pairs.move * len(rows) + pairs.peak, odds, (1 + n_moves) * len(rows))
@@ -67,7 +67,7 @@ def explain(batch: Batch, rows: Ints, hypotheses: Sequence[Hypotheses]) -> Verdi
     return Verdicts(rows[best.peak], best.cause, best.row, best.error, q_value[best.peak])
 
 
-def _pairs(peaks: Peaks, moves: Ints, hypotheses: Sequence[Hypotheses]) -> Pairs:
+def pairs_of(peaks: Peaks, moves: Ints, hypotheses: Sequence[Hypotheses]) -> Pairs:
     keys = (peaks.spot * SPOT_STRIDE + peaks.mz + CLUSTER_SPACING * moves[:, None]).ravel()
     by_key = np.argsort(keys)
     keys = keys[by_key]
@@ -146,13 +146,8 @@ def _odds(
 
 
 def _exposure(batch: Batch, own: Hypotheses) -> Floats:
-    """For each spot, the weight of the hypotheses within the range of its peaks."""
-    lowest, highest = (
-        batch.peaks.mz[batch.first_peak[:-1]],
-        batch.peaks.mz[batch.first_peak[1:] - 1],
-    )
-    is_inside = (own.mz > lowest[own.spot] - 1) & (own.mz < highest[own.spot] + 1)
-    return sums(own.spot, own.weight * is_inside, len(batch.spots))
+    """For each spot, the weight of the hypotheses that could have shown."""
+    return sums(own.spot, own.weight * batch.is_in_range(own.spot, own.mz), len(batch.spots))
 
 
 def _q_values(real: Floats, moved: Floats, moved_weight: Floats) -> Floats:

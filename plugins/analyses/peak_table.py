@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .artefacts import methionine_losses, shifted_peptides
-from .batch import NONE, Batch
+from .batch import NONE, Batch, Spans
 from .cleavages import irregular_cleavages, missed_cleavages
 from .disulfides import disulfides
 from .foreign import listed_masses, polymer_ladders
@@ -38,6 +38,15 @@ def explained_peaks(batch: Batch) -> pd.DataFrame:
             _listed(explain(batch, np.flatnonzero(batch.is_open), every), every),
         ]
     return pd.concat(parts, ignore_index=True)
+
+
+def sure_of_protein(explained: pd.DataFrame) -> pd.DataFrame:
+    """The rows that are of an identified protein, and no guess."""
+    return explained[(explained.protein != NONE) & (explained.kind != "substitution")]
+
+
+def spans_of(batch: Batch, rows: pd.DataFrame) -> Spans:
+    return batch.spans(*(rows[name].to_numpy() for name in ("protein", "start", "stop")))
 
 
 def _matched(batch: Batch) -> pd.DataFrame:

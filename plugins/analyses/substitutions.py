@@ -5,9 +5,9 @@ from itertools import product
 
 import numpy as np
 
-from msensemble.plugin import AMINO_ACIDS, letter_table, residue_masses
+from msensemble.plugin import AMINO_ACIDS, Floats, Ints, letter_table, residue_masses
 
-from .batch import Batch
+from .batch import Batch, Spans
 from .hypotheses import Cause, Hypotheses
 
 # A guess, for each missing peptide. A relative of the entry raises it in its own spot.
@@ -36,35 +36,34 @@ def point_mutations() -> list[tuple[str, str]]:
 
 
 def substitutions(batch: Batch) -> Iterator[Hypotheses]:
+    unseen = batch.unseen
+    should_show = (unseen.missed_cleavages == 0) & (unseen.detectability > LEAST_DETECTABILITY)
+    missing = unseen[should_show & ~batch.is_covered(unseen)]
+    yield variants(batch, missing, missing.detectability)[0]
+
+
+def variants(batch: Batch, peptides: Spans, weight: Floats) -> tuple[Hypotheses, Ints]:
+    """The substitutions of each peptide, which share its weight; and the peptide of each."""
     masses = residue_masses(batch.digestion.average_masses)
     names: dict[tuple[str, float], list[str]] = {}  # I and L weigh the same
     for old, new in point_mutations():
         if abs(shift := round(masses[new] - masses[old], 5)) > LEAST_SHIFT:
             names.setdefault((old, shift), []).append(new)
     exchanges = list(names)
-
-    unseen = batch.unseen
-    is_covered = np.zeros(len(batch.residues) + 1, int)
-    np.add.at(is_covered, batch.matches.start, 1)
-    np.add.at(is_covered, batch.matches.stop, -1)
-    is_missing = is_covered.cumsum()[unseen.start] == 0
-    unseen = unseen[
-        is_missing & (unseen.missed_cleavages == 0) & (unseen.detectability > LEAST_DETECTABILITY)
-    ]
-
     replaces = letter_table({r: [r == old for old, _ in exchanges] for r in AMINO_ACIDS})
-    n_ways = batch.peptides(unseen).sum_residues(replaces)
+    n_ways = batch.peptides(peptides).sum_residues(replaces)
     row, exchange = np.nonzero(n_ways)
 
     def describe(chosen: int) -> str:
         old, _ = key = exchanges[exchange[chosen]]
         return f"substitution {old}→{'/'.join(names[key])} (a guess)"
 
-    yield Hypotheses.of_spans(
+    hypotheses = Hypotheses.of_spans(
         batch,
         CAUSE,
-        unseen[row],
-        weight=unseen.detectability[row] * n_ways[row, exchange] / n_ways.sum(axis=1)[row],
+        peptides[row],
+        weight=weight[row] * n_ways[row, exchange] / n_ways.sum(axis=1)[row],
         shift=np.array([shift for _, shift in exchanges])[exchange],
         describe=describe,
     )
+    return hypotheses, row
