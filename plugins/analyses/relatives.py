@@ -10,57 +10,90 @@ import pandas as pd
 
 from msensemble.plugin import Bools, Floats, Ints
 
-from .batch import Batch, SoughtForms, sums
+from .batch import Batch, SoughtForms, Spans, sums
 from .inference import pairs_of
 from .peak_table import spans_of, sure_of_protein
 from .substitutions import LEAST_DETECTABILITY, variants
 
 DIVERGENCES = (0.02, 0.04, 0.08, 0.16)  # shares of residues that differ, taken as equally likely
-ABUNDANCES = np.geomspace(0.03, 20, 10)  # factors on the predicted odds, likewise
-LISTED_SHARE = (
-    0.6  # of single substitutions between homologues, those that `variants` lists; a guess
-)
-# Of the peaks, by the root of their height. With less left over, the entry is at worst a variant.
-LEAST_SHARE_LEFT = 0.2
+ABUNDANCES = np.geomspace(0.05, 15, 7)  # factors on the predicted odds, likewise
+# Powers of those odds, likewise: an instrument may favour the likely peptides less, or more.
+CONTRASTS, TYPICAL_ODDS = (0.7, 1.4), 0.3
+LISTED_SHARE = 0.6  # of the single substitutions between relatives, `variants` lists about so many
+# The share of a spot's peaks that are left over sets the odds beforehand: even at this share, and
+# rising by so many log units from none to all. Only weakly, since a mixture leaves many too. Chosen
+# on the albumin spectra, and checked on the plates of docs/explanations.md.
+EVEN_SHARE_LEFT, LOG_ODDS_RANGE = 0.55, 6.0
 
 
 def are_relatives(batch: Batch, explained: pd.DataFrame) -> Bools:
     """For each of `batch.identified`."""
+    return relative_log_odds(batch, explained) > 0
+
+
+def relative_log_odds(batch: Batch, explained: pd.DataFrame) -> Floats:
     peaks, is_left = batch.peaks, batch.is_open.copy()
     is_left[explained.peak[explained.kind != "substitution"]] = False
-    weight = np.sqrt(peaks.intensity) * ~peaks.is_background
-    has_room = sums(peaks.spot, weight * is_left) > LEAST_SHARE_LEFT * sums(peaks.spot, weight)
-    return has_room[batch.spot_of_protein] & (_log_odds(batch, explained, is_left) > 0)
+    n_left = sums(peaks.spot, 1.0 * is_left)[batch.spot_of_protein]
+    n_searched = sums(peaks.spot, 1.0 * ~peaks.is_background)[batch.spot_of_protein]
+    beforehand = LOG_ODDS_RANGE * (n_left / np.maximum(n_searched, 1) - EVEN_SHARE_LEFT)
+    return beforehand + _log_ratio(batch, explained, np.flatnonzero(is_left), n_left)
 
 
-def _log_odds(batch: Batch, explained: pd.DataFrame, is_left: Bools) -> Floats:
-    n_left = np.bincount(batch.peaks.spot[is_left], minlength=len(batch.spots))[
-        batch.spot_of_protein
-    ]
-
-    peptides, n_proteins = _peptides_in_range(batch), len(batch.identified)
+def _log_ratio(batch: Batch, explained: pd.DataFrame, left: Ints, n_left: Floats) -> Floats:
+    """A segment runs from one cleavage site to the next. If it differs, so do all its peptides."""
+    n_proteins, peptides = len(batch.identified), _peptides_in_range(batch)
     shown = batch.key(batch.matches), batch.key(spans_of(batch, sure_of_protein(explained)))
     is_seen = np.isin(batch.key(peptides), np.concatenate(shown))
-    can_differ = ~is_seen & ~batch.is_covered(peptides)
-    support = _substitution_support(batch, peptides, can_differ, np.flatnonzero(is_left))
-    protein, length = peptides.protein, peptides.stop - peptides.start
-    odds = np.outer(ABUNDANCES, peptides.detectability / (1 - peptides.detectability))
-    shows = odds / (1 + odds)
+    predicted = peptides.detectability / (1 - peptides.detectability) / TYPICAL_ODDS
+    odds = np.vstack([np.outer(ABUNDANCES, TYPICAL_ODDS * predicted**power) for power in CONTRASTS])
+    terms = np.log(np.where(is_seen, odds, 1) / (1 + odds))
+    as_entry = np.array([sums(peptides.protein, row, n_proteins) for row in terms])
 
-    def log_likelihood(is_same: Floats, shows_elsewhere: Floats) -> Floats:
-        terms = np.log(np.where(is_seen, is_same * shows, 1 - shows + shows * shows_elsewhere))
-        return _log_mean_exp([sums(protein, row, n_proteins) for row in terms])
+    segments = _segments(batch)
+    length, is_bare = segments.stop - segments.start, ~batch.is_covered(segments)
+    segment = _longest_in(peptides, segments, length * is_bare)
+    rows = np.flatnonzero(~is_seen & is_bare[segment])
+    missing, segment, odds = peptides[rows], segment[rows], odds[:, rows]
+    support = _substitution_support(batch, missing, left)
+    seen = peptides[is_seen]
 
     as_relative = []
     for divergence in DIVERGENCES:
-        is_same = (1 - divergence) ** length
-        is_listed = LISTED_SHARE * length * divergence * is_same / (1 - divergence)
         # The peptides that differ need peaks, and there may be too few left.
-        n_needed = sums(protein, is_seen * (1 / is_same - 1), n_proteins)
-        room = np.minimum(n_left / np.maximum(n_needed, 1), 1)[protein]
-        elsewhere = can_differ * room * (1 - is_same + is_listed * (support - 1))
-        as_relative.append(log_likelihood(is_same, elsewhere))
-    return _log_mean_exp(as_relative) - log_likelihood(np.ones(len(length)), np.zeros(len(length)))
+        n_needed = sums(seen.protein, (1 - divergence) ** (seen.start - seen.stop) - 1, n_proteins)
+        room = np.minimum(n_left / np.maximum(n_needed, 1), 1)
+        is_listed = LISTED_SHARE * _single_share(divergence, missing.stop - missing.start)
+        elsewhere = room[missing.protein] * (1 + is_listed * (support - 1))
+        is_same = (1 - divergence) ** length
+        for regime, own_odds in zip(as_entry, odds, strict=True):
+            gain = np.exp(sums(segment, np.log1p(own_odds * elsewhere), len(length)))
+            by_segment = np.log(is_same + is_bare * (1 - is_same) * gain)
+            as_relative.append(regime + sums(segments.protein, by_segment, n_proteins))
+    return _log_mean_exp(as_relative) - _log_mean_exp(list(as_entry))
+
+
+def _single_share(divergence: float, length: Ints) -> Floats:
+    """Of the peptides that differ, those that do so in one residue."""
+    is_same = (1 - divergence) ** length
+    return length * divergence * is_same / (1 - divergence) / (1 - is_same)
+
+
+def _segments(batch: Batch) -> Spans:
+    spans, n_missed = batch.wide_digest
+    spans = spans[n_missed == 0]
+    return spans[np.unique(spans.stop, return_index=True)[1]]
+
+
+def _longest_in(peptides: Spans, segments: Spans, length: Ints) -> Ints:
+    """For each peptide, the row of its longest segment."""
+    first = segments.stop.searchsorted(peptides.start, "right")
+    last = segments.stop.searchsorted(peptides.stop)
+    longest = first
+    for step in range(1, int((last - first).max(initial=0)) + 1):
+        other = np.minimum(first + step, last)
+        longest = np.where(length[other] > length[longest], other, longest)
+    return longest
 
 
 def _peptides_in_range(batch: Batch) -> SoughtForms:
@@ -72,15 +105,15 @@ def _peptides_in_range(batch: Batch) -> SoughtForms:
     return forms[np.unique(forms.peptide, return_index=True)[1]]
 
 
-def _substitution_support(batch: Batch, peptides: SoughtForms, tried: Bools, left: Ints) -> Floats:
+def _substitution_support(batch: Batch, peptides: SoughtForms, left: Ints) -> Floats:
     """How much likelier the peaks left over are if one is each peptide with a substitution."""
-    rows = np.flatnonzero(tried & (peptides.detectability > LEAST_DETECTABILITY))
+    rows = np.flatnonzero(peptides.detectability > LEAST_DETECTABILITY)
     hypotheses, row = variants(batch, peptides[rows], np.ones(len(rows)))
     peaks = batch.peaks[left]
     pairs = pairs_of(peaks, np.zeros(1, int), [hypotheses])
     height = np.sqrt(peaks.intensity) + 1e-30  # such a peak is as tall as a peptide's
     share = height / sums(peaks.spot, height)[peaks.spot]
-    support = np.ones(len(tried))
+    support = np.ones(len(peptides.mz))
     support[rows] = sums(row[pairs.row], pairs.likelihood * share[pairs.peak], len(rows))
     return support
 
