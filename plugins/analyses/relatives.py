@@ -11,6 +11,7 @@ import pandas as pd
 from msensemble.plugin import Bools, Floats, Ints
 
 from .batch import Batch, SoughtForms, Spans, sums
+from .cleavages import visibility
 from .inference import pairs_of
 from .peak_table import spans_of, sure_of_protein
 from .substitutions import LEAST_DETECTABILITY, variants
@@ -37,6 +38,8 @@ def relative_log_odds(batch: Batch, explained: pd.DataFrame) -> Floats:
     n_left = sums(peaks.spot, 1.0 * is_left)[batch.spot_of_protein]
     n_searched = sums(peaks.spot, 1.0 * ~peaks.is_background)[batch.spot_of_protein]
     beforehand = LOG_ODDS_RANGE * (n_left / np.maximum(n_searched, 1) - EVEN_SHARE_LEFT)
+    # In a mixture, what is left over may be of any of its proteins.
+    beforehand -= np.log(np.bincount(batch.spot_of_protein)[batch.spot_of_protein])
     return beforehand + _log_ratio(batch, explained, np.flatnonzero(is_left), n_left)
 
 
@@ -45,8 +48,7 @@ def _log_ratio(batch: Batch, explained: pd.DataFrame, left: Ints, n_left: Floats
     n_proteins, peptides = len(batch.identified), _peptides_in_range(batch)
     shown = batch.key(batch.matches), batch.key(spans_of(batch, sure_of_protein(explained)))
     is_seen = np.isin(batch.key(peptides), np.concatenate(shown))
-    predicted = peptides.detectability / (1 - peptides.detectability) / TYPICAL_ODDS
-    odds = np.vstack([np.outer(ABUNDANCES, TYPICAL_ODDS * predicted**power) for power in CONTRASTS])
+    odds = _odds_by_regime(batch, peptides)
     terms = np.log(np.where(is_seen, odds, 1) / (1 + odds))
     as_entry = np.array([sums(peptides.protein, row, n_proteins) for row in terms])
 
@@ -71,6 +73,14 @@ def _log_ratio(batch: Batch, explained: pd.DataFrame, left: Ints, n_left: Floats
             by_segment = np.log(is_same + is_bare * (1 - is_same) * gain)
             as_relative.append(regime + sums(segments.protein, by_segment, n_proteins))
     return _log_mean_exp(as_relative) - _log_mean_exp(list(as_entry))
+
+
+def _odds_by_regime(batch: Batch, peptides: SoughtForms) -> Floats:
+    """That each peptide shows, of shape (regimes, peptides)."""
+    predicted = peptides.detectability / (1 - peptides.detectability) / TYPICAL_ODDS
+    shapes = [predicted**power for power in CONTRASTS]
+    shapes.append(predicted * visibility(batch, peptides))  # where arginine counts for even more
+    return np.vstack([np.outer(ABUNDANCES, TYPICAL_ODDS * shape) for shape in shapes])
 
 
 def _single_share(divergence: float, length: Ints) -> Floats:
