@@ -85,7 +85,7 @@ def test_replicates_pool_it_and_must_agree_on_the_ion():
     def replicates(*each):
         return [Spectrum(MZ, id=f"a{n}", declared=one) for n, one in enumerate(each)]
 
-    agreeing = replicates(Declared(resolution=800), Declared("M", resolution=1000), Declared())
-    assert declared(agreeing, replicates=r"\d") == Declared("M", resolution=900)
+    agreeing = replicates(Declared(resolution=8000), Declared("M", resolution=10000), Declared())
+    assert declared(agreeing, replicates=r"\d") == Declared("M", resolution=9000)
     with pytest.raises(InputError, match="mix the ions"):
         pick(replicates(Declared("M"), NEGATIVE), replicates=r"\d")

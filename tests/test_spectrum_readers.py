@@ -123,7 +123,7 @@ def test_bare_masses(folder, header, mark):
         ("a.txt", "842,509\n927,493\n", "decimal comma or a thousands separator"),
         ("a.csv", "842,51,100\n927,49,200\n", "decimal marks or separators"),
         ("a.csv", "mz,int\n842,51,100\n927,49,200\n", "line 2 has more cells"),
-        ("a.txt", "842.51 927.49 1045.56\n", "in one line"),
+        ("a.txt", "842.51 15 927.49 32\n", "not all its numbers look like masses"),
         ("a.txt", "842.5 1\n9z7.5 2\n1045.5 3\n1100.5 1\n1200.5 1\n", "line 2: the m/z '9z7.5'"),
         ("a.csv", "842.5,1\n927.5,\n1045.5,3\n", "line 2: the intensity is missing"),
         ("a.csv", "#REF!,1\n927.5,2\n1045.5,3\n", "line 1: the m/z '#REF!'"),

@@ -63,8 +63,9 @@ def find_decimal_mark(cells: Sequence[str]) -> str:
             return "," if marks[0] == "." else "."
         if not re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell):
             return marks[-1]
-        doubtful = cell
-    if doubtful and "," in doubtful:
+        if marks == [","]:
+            doubtful = cell
+    if doubtful:
         raise InputError(
             f"'{doubtful}' may have a decimal comma or a thousands separator; "
             "save the numbers with a decimal point"
@@ -92,19 +93,27 @@ def content_lines(text: str) -> tuple[list[str], list[int]]:
     return [lines[number - 1] for number in numbers], numbers
 
 
-def take_columns(
-    lines: Sequence[str], numbers: Sequence[int], separator: str, positions: Mapping[str, int]
-) -> Table:
-    """Leaves out comment lines."""
+def table_rows(
+    lines: Sequence[str], numbers: Sequence[int], separator: str
+) -> tuple[list[list[str]], list[int]]:
+    """The cells of each line that is no comment, and the numbers of those lines."""
     kept = [row for row, line in enumerate(lines) if not _COMMENT.match(line)]
     rows = split_cells([lines[row] for row in kept], separator)
     if len(rows) != len(kept):
         raise InputError("a quotation mark is not closed on its line")
+    return rows, [numbers[row] for row in kept]
+
+
+def take_columns(
+    lines: Sequence[str], numbers: Sequence[int], separator: str, positions: Mapping[str, int]
+) -> Table:
+    """Leaves out comment lines."""
+    rows, line_numbers = table_rows(lines, numbers, separator)
     columns = {
         name: [row[at].strip() if at < len(row) else "" for row in rows]
         for name, at in positions.items()
     }
-    return Table(columns, [numbers[row] for row in kept])
+    return Table(columns, line_numbers)
 
 
 @dataclass(frozen=True)
