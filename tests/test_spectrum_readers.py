@@ -143,8 +143,8 @@ def test_bare_masses(folder, header, mark):
         ("a.mzML", mzml(mzml_spectrum(MZ[:1], np.zeros(10**6), compress=True)), "longer than"),
         (
             "a.mzML",
-            mzml(mzml_spectrum().replace(term(1000576), term(1003780, name="zstd compression"))),
-            "'zstd compression' cannot be read",
+            mzml(mzml_spectrum().replace(term(1000576), term(1009999, name="other compression"))),
+            "'other compression' cannot be read",
         ),
         ("a.xlsx", "842.5 1", "not a workbook"),
         ("a.t2d", "x", "convert it to mzML"),
@@ -239,7 +239,6 @@ def test_a_cubic_calibration_solves_its_equation(tmp_path):
         ({"ML1": 0}, "no calibration"),
         ({"ML3": -500}, "no rising m/z axis"),
         ({"ML2": "?"}, "no number for ML2"),
-        ({"TD": 200}, "100 points"),
         ({"SPType": 2}, "only MS/MS"),
     ],
 )

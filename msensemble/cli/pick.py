@@ -13,7 +13,9 @@ ROWS_AT_ONCE = 50_000
 
 
 def pick(
-    spectra: Annotated[list[Path], typer.Argument(help="Files or folders.")],
+    spectra: Annotated[
+        list[Path], typer.Argument(help="Files, folders, masses, or - for standard input.")
+    ],
     output: Annotated[
         Path | None,
         typer.Option(

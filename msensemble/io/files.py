@@ -66,15 +66,22 @@ def read_text(path: Path) -> str:
     Raises:
         InputError: If it is empty, no text, or unpacks to more than `MOST_TEXT_BYTES`.
     """
-    too_large = InputError(f"the text is larger than the limit of {MOST_TEXT_BYTES >> 30} GiB")
-    if path.stat().st_size > MOST_TEXT_BYTES:
-        raise too_large
-    raw = bytearray()
+    _refuse_large_text(path.stat().st_size)
     with open_unpacked(path) as stream:
-        while chunk := stream.read(1 << 22):
-            raw += chunk
-            if len(raw) > MOST_TEXT_BYTES:
-                raise too_large
+        return decode_stream(stream)
+
+
+def _refuse_large_text(n_bytes: int) -> None:
+    if n_bytes > MOST_TEXT_BYTES:
+        raise InputError(f"the text is larger than the limit of {MOST_TEXT_BYTES >> 30} GiB")
+
+
+def decode_stream(stream: IO[bytes] | gzip.GzipFile) -> str:
+    """As `read_text`, for what is open already."""
+    raw = bytearray()
+    while chunk := stream.read(1 << 22):
+        raw += chunk
+        _refuse_large_text(len(raw))
     decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError("this is not a text file")

@@ -15,6 +15,7 @@ from .headings import BRACKETS, Header, as_key
 SEPARATORS = ("\t", ";", "|", ",", " ")
 _NUMBER = re.compile(r"[-+]?(\d[\d.,'’\s]*|[.,]\d+)([eE][-+]?\d+)?")
 _COMMENT = re.compile(r'[ "]*#(?![A-Z/0]+[!?]|N/A)')  # not a spreadsheet's #DIV/0!
+_THOUSANDS = re.compile(r'(?<![\w.,"])(\d{1,2}),\d{3}\.\d')
 _BLANK = ' \t;|,"\xa0'
 _HEAD_LENGTH = 100_000
 MOST_TITLE_ROWS = 200
@@ -75,6 +76,19 @@ def find_decimal_mark(cells: Sequence[str]) -> str:
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
+
+
+def find_separator(rows: str) -> str:
+    """Of rows of numbers. A comma separates only if nothing else does and it is in no number."""
+    if found := next((separator for separator in "\t;|" if separator in rows), None):
+        return found
+    thousands = _THOUSANDS.findall(rows)
+    count_rows = len(thousands) > 2 and (np.diff(np.array(thousands, int)) == 1).all()
+    if "," not in rows or (len(thousands) == rows.count(",") and not count_rows):
+        return " "
+    has_blanks = re.search(r'(?<![^\s",])[\d.,]*\d"? +["\d]', rows)
+    follows_word = re.search(r"[^\d\s],", rows)
+    return "," if follows_word or (not has_blanks and re.search(r"\.|,.*,|, ", rows)) else " "
 
 
 def split_cells(lines: Sequence[str], separator: str) -> list[list[str]]:

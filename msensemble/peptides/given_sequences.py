@@ -1,10 +1,8 @@
 """Lets sequences in memory stand wherever a FASTA file does."""
 
-import atexit
 import hashlib
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -12,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..io.archives import ScratchFolder
 from .fasta import parse_fasta
 
 # A short word in lower case, such as "yeast", is more likely a file that is missing.
@@ -77,7 +76,7 @@ def _write(text: str) -> Path:
     except InputError as error:
         raise InputError(f"the database given as sequences: {error}") from None
     content = text.encode(errors="replace")
-    path = _scratch_folder() / f"sequences-{hashlib.sha256(content).hexdigest()[:16]}.fasta"
+    path = _scratch_folder().path / f"sequences-{hashlib.sha256(content).hexdigest()[:16]}.fasta"
     if not path.exists():
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
             partial.write(content)
@@ -86,7 +85,5 @@ def _write(text: str) -> Path:
 
 
 @cache
-def _scratch_folder() -> Path:
-    folder = tempfile.mkdtemp(prefix="msensemble-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder)
+def _scratch_folder() -> ScratchFolder:
+    return ScratchFolder()

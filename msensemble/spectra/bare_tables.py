@@ -8,7 +8,14 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..io.table_reader import MOST_TITLE_ROWS, content_lines, head, is_number, split_cells
+from ..io.table_reader import (
+    MOST_TITLE_ROWS,
+    content_lines,
+    find_separator,
+    head,
+    is_number,
+    split_cells,
+)
 from .column_roles import INTENSITY, MZ, SPOT, UNKNOWN, role_of
 from .grid import FAULTY_NUMBER, Column, Grid, cell_at
 from .mass_likeness import are_same_peaks, is_ordered, look_like_masses
@@ -76,13 +83,6 @@ def _named_rows(text: str, lines: Sequence[str], numbers: Sequence[int]) -> Grid
 def _is_row_of_numbers(line: str) -> bool:
     cells = re.split(r'[\s,;|"]+', line.strip(' \t,;|"'), maxsplit=2)
     return all(is_number(cell) and cell.count(".") < 2 for cell in cells[:2])  # no date
-
-
-def find_separator(sample: str) -> str:
-    """Commas separate columns only if nothing else does and they cannot all be decimal marks."""
-    has_blanks = re.search(r'[\d"] +["\d]', sample)
-    by_comma = "," in sample and not has_blanks and re.search(r'\.|,.*,|, |",', sample)
-    return next((s for s in "\t;|" if s in sample), "," if by_comma else " ")
 
 
 def with_headings(grid: Grid) -> Grid:

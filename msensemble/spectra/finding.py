@@ -1,5 +1,6 @@
 """Finds the spectrum files among files and folders, and gives each a name and a reader."""
 
+import json
 import os
 import re
 from collections import Counter
@@ -9,11 +10,12 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..hookspecs import SpectrumReader
+from ..io.archives import ScratchFolder, is_zip, unpack
 from ..io.files import is_gzipped, naming
 from ..plugin.registry import plugin_registry
 
 OTHER_FILES = "files that are not spectra"
-_RESULTS = ("proteins.tsv", "peptides.tsv", "spectra.tsv", "peaks.tsv", "details")  # of a search
+_RESULTS = ("proteins.tsv", "peptides.tsv", "spectra.tsv", "details")  # of any search
 
 # sample/0_B1/1/1SRef/fid. A LIFT scan lies one folder deeper, and a peak list in pdata.
 _FLEX_PATH = re.compile(
@@ -28,6 +30,14 @@ class SpectrumFile:
     name: str
     reader: SpectrumReader | None  # None if no reader knows the suffix
     is_from_folder: bool = False
+    archive: Path | None = None  # the zip file that it came from, if any
+    member: Path = Path()  # its path in there
+    scratch: ScratchFolder | None = None  # keeps the unpacked file there
+
+    @property
+    def shown_path(self) -> Path:
+        """As the user knows it."""
+        return self.archive / self.member if self.archive else self.path
 
 
 def readers_by_suffix() -> dict[str, SpectrumReader]:
@@ -40,23 +50,41 @@ def find_spectrum_files(paths: Iterable[Path], skipped: Counter[str]) -> list[Sp
     """Files as given, and from folders those that a reader knows. Counts the others."""
     readers, files = readers_by_suffix(), []
     for path in paths:
-        if not os.path.isdir(path):  # noqa: PTH112 (raises nothing, whatever the path)
-            files.append(_describe(path, Path(path.name), readers))
-            continue
         with naming(path):
-            inside = [
-                replace(_describe(found, found.relative_to(path), readers), is_from_folder=True)
-                for found in _walk(path, skipped)
-            ]
-            known = [file for file in inside if file.reader]
-            if not known:
-                raise InputError("this folder holds no spectrum file")
-        files += known
-        skipped[OTHER_FILES] += len(inside) - len(known)
+            if os.path.isdir(path):  # noqa: PTH112 (raises nothing, whatever the path)
+                files += _in_folder(path, readers, skipped)
+            elif is_zip(path) and ".zip" not in readers:
+                files += _in_archive(path, readers, skipped)
+            else:
+                files.append(_describe(path, Path(path.name), readers))
 
-    distinct = list({os.path.realpath(file.path): file for file in files}.values())
+    distinct = list({os.path.realpath(file.shown_path): file for file in files}.values())
     uses = Counter(file.name for file in distinct)
-    return [replace(f, name=f.path.as_posix()) if uses[f.name] > 1 else f for f in distinct]
+    return [replace(f, name=f.shown_path.as_posix()) if uses[f.name] > 1 else f for f in distinct]
+
+
+def _in_folder(
+    folder: Path, readers: Mapping[str, SpectrumReader], skipped: Counter[str]
+) -> list[SpectrumFile]:
+    inside = [_describe(path, path.relative_to(folder), readers) for path in _walk(folder, skipped)]
+    known = [replace(file, is_from_folder=True) for file in inside if file.reader]
+    if not known:
+        raise InputError("this folder holds no spectrum file")
+    skipped[OTHER_FILES] += sum(not f.reader and f.path.suffix.lower() != ".ibd" for f in inside)
+    return known
+
+
+def _in_archive(
+    archive: Path, readers: Mapping[str, SpectrumReader], skipped: Counter[str]
+) -> list[SpectrumFile]:
+    scratch = ScratchFolder()
+    folder = scratch.path / archive.stem  # a Bruker sample is named after its folder
+    folder.mkdir()
+    unpack(archive, folder)
+    return [
+        replace(file, archive=archive, member=file.path.relative_to(folder), scratch=scratch)
+        for file in _in_folder(folder, readers, skipped)
+    ]
 
 
 def _walk(top: Path, skipped: Counter[str]) -> Iterator[Path]:
@@ -74,7 +102,7 @@ def _walk(top: Path, skipped: Counter[str]) -> Iterator[Path]:
         if "fid" in names:
             subfolders.clear()
             names = ["fid"]
-        results = _RESULTS if {"run.toml", "spectra.tsv"} <= set(names) else ()
+        results = _results_in(Path(folder)) if {"run.toml", "spectra.tsv"} <= set(names) else ()
         subfolders[:] = sorted(
             name for name in subfolders if name[0] != "." and name not in results
         )
@@ -83,6 +111,15 @@ def _walk(top: Path, skipped: Counter[str]) -> Iterator[Path]:
                 skipped[OTHER_FILES] += 1
             else:
                 yield Path(folder, name)
+
+
+def _results_in(folder: Path) -> set[str]:
+    """A search lists its tables, since plugins may add to them."""
+    try:
+        listed = json.loads((folder / "details/contents.json").read_bytes())["files"].values()
+        return {*_RESULTS, *listed}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return set(_RESULTS)
 
 
 def _describe(path: Path, relative: Path, readers: Mapping[str, SpectrumReader]) -> SpectrumFile:

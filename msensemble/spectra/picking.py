@@ -89,13 +89,15 @@ class Picking:
         self._n_threads = min(thread_count(n_jobs), _MOST_THREADS)
         sources = as_sources(spectra)
         if not sources:
-            raise InputError("no spectrum was given")
+            raise InputError(
+                "no spectrum was given; name a file or folder, or - for standard input"
+            )
         self.skipped: Counter[str] = Counter()
         self.failures: list[str] = []
         paths = [Path(s) for s in sources if isinstance(s, str | os.PathLike)]
         self._objects = [s for s in sources if not isinstance(s, str | os.PathLike)]
         self._files = find_spectrum_files(paths, self.skipped)
-        self.paths = [file.path for file in self._files]
+        self.paths = [file.archive or file.path for file in self._files]
 
     def spots(self, progress: Progress = silent, replicates: str | None = None) -> Iterator[Spot]:
         """Raises `InputError` at the end if nothing at all could be read."""
@@ -143,10 +145,10 @@ class Picking:
 
         def spectra() -> NamedSpectra:
             try:
-                with naming(file.path):
+                with naming(file.shown_path):
                     yield from read_file(file, skipped)
             except InputError as error:
-                failed.append(Spot(file.name, failure=str(error), path=file.path))
+                failed.append(Spot(file.name, failure=str(error), path=file.shown_path))
 
         yield from self._pick_all(spectra(), file, n_threads)
         yield from failed
@@ -158,7 +160,7 @@ class Picking:
         return thread_map(lambda named: self._pick_one(*named, file), spectra, n_threads)
 
     def _pick_one(self, name: str, spectrum: Spectrum, file: SpectrumFile | None) -> Spot:
-        path = file.path if file else None
+        path = file.shown_path if file else None
         try:
             spectrum = spectrum.cleaned()
             if spectrum.mass_type or not len(spectrum.mz):

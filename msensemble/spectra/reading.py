@@ -12,6 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from .finding import OTHER_FILES, SpectrumFile, readers_by_suffix
+from .pasted import with_pasted_spectra
 from .spectrum import INDEX_ID, MZML_ID, Declared, NotSpectraError, PeakList, Spectrum, as_mass_type
 
 NamedSpectra = Iterator[tuple[str, Spectrum]]
@@ -55,11 +56,11 @@ def as_sources(spectra: Any) -> list[Any]:
     """A list of paths and objects, from one of them or from several."""
     is_single = isinstance(spectra, str | os.PathLike) or not isinstance(spectra, Iterable)
     if is_single or any(hasattr(spectra, sign) for sign in ("get_peaks", "getSpectra", "columns")):
-        return [spectra]
+        return with_pasted_spectra([spectra])
     sources = list(spectra)
     if sources and all(isinstance(source, Real) for source in sources):
         return [Spectrum(np.array(sources))]
-    return sources
+    return with_pasted_spectra(sources)
 
 
 def read_objects(sources: Sequence[Any], skipped: Counter[str]) -> NamedSpectra:

@@ -9,13 +9,13 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import InputError
-from ..peptides.chemistry import PROTON
 from .column_roles import DECLARED_BY_HEADING, INTENSITY, MZ, REMARK, SPOT, UNKNOWN
 from .grid import Column, Grid
 from .mass_likeness import are_same_peaks, is_ordered, is_sampled_evenly, look_like_masses, restart
 from .spectrum import NOTHING_DECLARED, Declared, Spectrum, as_mass_type
 from .table_parts import mz_place
 
+_PROTON = 1.007276  # Da
 WELL = re.compile(r"(\w+[ _-])?[A-Pa-p]\d{1,2}")
 _YES_OR_NO = {"", "0", "1", "yes", "no", "y", "n", "true", "false", "x", "*", "+", "-"}
 _IONS_BY_SIGN = {"+": "MH+", "p": "MH+", "-": "M-H-", "n": "M-H-"}
@@ -231,4 +231,4 @@ class _Description:
                 f"line {self._masses.lines[rows[extra.argmax()]]}: the charge is above 1, and "
                 f"{self._masses} may or may not be divided by it; head it 'm/z', 'MH+' or 'Mr'"
             )
-        return mz + extra * (mz - np.sign(charge) * PROTON)
+        return mz + extra * (mz - np.sign(charge) * _PROTON)

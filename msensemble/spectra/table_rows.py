@@ -7,8 +7,15 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..io.table_reader import Table, content_lines, find_decimal_mark, head, is_number, split_cells
-from .bare_tables import find_separator
+from ..io.table_reader import (
+    Table,
+    content_lines,
+    find_decimal_mark,
+    find_separator,
+    head,
+    is_number,
+    split_cells,
+)
 from .column_roles import INTENSITY, MZ, UNKNOWN, role_of
 from .grid import Grid, is_text
 from .mass_likeness import (

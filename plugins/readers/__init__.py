@@ -3,6 +3,7 @@
 from msensemble.plugin import SpectrumReader, hookimpl
 
 from .bruker import BrukerFlexReader
+from .imzml import ImzMLReader
 from .mgf import MGFReader
 from .mzml import MzMLReader
 from .other_xml import MMassReader, MzDataReader, MzXMLReader, XMLReader
@@ -13,6 +14,7 @@ from .text import SpreadsheetReader, TextReader
 def msensemble_spectrum_readers() -> dict[str, type[SpectrumReader]]:
     return {
         "mzml": MzMLReader,
+        "imzml": ImzMLReader,
         "mzxml": MzXMLReader,
         "mzdata": MzDataReader,
         "bruker-flex": BrukerFlexReader,

@@ -40,8 +40,9 @@ class BrukerFlexReader:
         refuse_too_many_points(n_points)
         with open_unpacked(path) as stream:
             raw = stream.read(4 * max(n_points, 0))
-        if len(raw) != 4 * n_points:
-            raise InputError(f"it holds {len(raw) // 4} points, and its acqu declares {n_points}")
+        if not raw or len(raw) % 4:
+            raise InputError("it is truncated inside a point, or its acqu declares none")
+        n_points = len(raw) // 4  # some instruments stop short of TD; the times are as declared
         intensity = np.frombuffer(raw, ">i4" if parameters.get("BYTORDA") == "1" else "<i4")
         mz = _axis(n_points, _constants(parameters), _high_precision(parameters))
         declared = Declared.checked(ION_BY_POLARI.get(parameters.get("POLARI", "")))

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from msensemble.plugin import Declared, Spectrum, as_mass_type
+from msensemble.plugin import Declared, Floats, InputError, Spectrum, as_mass_type
 
+from .compression import DICTIONARY, SHUFFLED, ZLIB, ZSTD
 from .xml_stream import Element, EncodedArray, count, elements, local_name, number
 
 # Accessions in the PSI-MS vocabulary
@@ -18,29 +19,43 @@ POSITIVE_SCAN, NEGATIVE_SCAN = "MS:1000130", "MS:1000129"
 MZML_ID = "MS:1001530"
 NUMBER_TYPES = {"MS:1000521": "<f4", "MS:1000523": "<f8", "MS:1000519": "<i4", "MS:1000522": "<i8"}
 NO_COMPRESSION = "MS:1000576"
-ZLIB = {"MS:1000574", "MS:1002746", "MS:1002747", "MS:1002748"}
+EXTERNAL_DATA = ("IMS:1000101", "IMS:1000102", "MS:1002841")  # of imzML and mzMLb
+COMPRESSIONS = {
+    **dict.fromkeys(["MS:1000574", "MS:1002746", "MS:1002747", "MS:1002748"], ZLIB),
+    **dict.fromkeys([f"MS:{number}" for number in range(1003780, 1003786)], ZSTD),
+}
+ARRANGEMENTS = {"MS:1003781": SHUFFLED, "MS:1003782": DICTIONARY}
 NUMPRESS = {
-    **dict.fromkeys(["MS:1002312", "MS:1002746"], "LINEAR"),
-    **dict.fromkeys(["MS:1002313", "MS:1002747"], "PIC"),
-    **dict.fromkeys(["MS:1002314", "MS:1002748"], "SLOF"),
+    **dict.fromkeys(["MS:1002312", "MS:1002746", "MS:1003783"], "LINEAR"),
+    **dict.fromkeys(["MS:1002313", "MS:1002747", "MS:1003784"], "PIC"),
+    **dict.fromkeys(["MS:1002314", "MS:1002748", "MS:1003785"], "SLOF"),
 }
 
 Terms = dict[str, tuple[str, str]]  # name and value, by accession or by a user's name
 
 
 class MzMLReader:
-    """mzML, indexed or not, with zlib or MS-Numpress."""
+    """mzML, indexed or not, with zlib, zstd or MS-Numpress."""
 
     suffixes = (".mzml",)
 
     def read(self, path: Path) -> Iterator[Spectrum]:
+        for element, groups in self._spectra(path):
+            yield _spectrum(element, groups, *_arrays(element, groups))
+
+    def describe(self, path: Path) -> Iterator[Spectrum]:
+        """The spectra without their arrays."""
+        return (_spectrum(element, groups, {}, False) for element, groups in self._spectra(path))
+
+    @staticmethod
+    def _spectra(path: Path) -> Iterator[tuple[Element, dict[str, Terms]]]:
         groups: dict[str, Terms] = {}
         wanted = ("referenceableParamGroup", "spectrum", "chromatogram", "offset")
         for element in elements(path, ("mzML", "indexedmzML"), wanted):
             if local_name(element) == "referenceableParamGroup":
                 groups[element.get("id")] = _terms(element, groups)
             elif local_name(element) == "spectrum":
-                yield _spectrum(element, groups)
+                yield element, groups
 
 
 def _terms(element: Element, groups: dict[str, Terms]) -> Terms:
@@ -53,15 +68,24 @@ def _terms(element: Element, groups: dict[str, Terms]) -> Terms:
     return terms
 
 
-def _spectrum(element: Element, groups: dict[str, Terms]) -> Spectrum:
+def _arrays(element: Element, groups: dict[str, Terms]) -> tuple[dict[str, Floats], bool]:
+    """Those of m/z and intensity, and whether there are others."""
     arrays, has_other_arrays = {}, False
     for array in element.iter("{*}binaryDataArray"):
         terms = _terms(array, groups)
+        if any(terms.get(term, ("", "false"))[1] != "false" for term in EXTERNAL_DATA):
+            raise InputError("its arrays lie in another file; if it is imzML, name it .imzML")
         length = array.get("arrayLength") or element.get("defaultArrayLength")
         if kind := next((term for term in (MZ_ARRAY, INTENSITY_ARRAY) if term in terms), None):
             arrays[kind] = _encoded(array, terms, count(length, "an array's length")).column()
         else:
             has_other_arrays = True
+    return arrays, has_other_arrays
+
+
+def _spectrum(
+    element: Element, groups: dict[str, Terms], arrays: dict[str, Floats], has_other_arrays: bool
+) -> Spectrum:
     values = {key: value for key, (_, value) in _terms(element, groups).items()}
     if MZ_ARRAY not in arrays and has_other_arrays:  # light, for one
         level = 0
@@ -93,14 +117,15 @@ def _declared(values: dict[str, str]) -> Declared:
 
 
 def _encoded(array: Element, terms: Terms, length: int) -> EncodedArray:
-    unknown = terms.keys() - {NO_COMPRESSION, *ZLIB, *NUMPRESS}
+    unknown = terms.keys() - {NO_COMPRESSION, *COMPRESSIONS, *NUMPRESS}
     return EncodedArray(
         array.findtext("{*}binary"),
         next((NUMBER_TYPES[term] for term in terms if term in NUMBER_TYPES), None),
         length,
-        not ZLIB.isdisjoint(terms),
+        next((COMPRESSIONS[term] for term in terms if term in COMPRESSIONS), None),
         next((NUMPRESS[term] for term in terms if term in NUMPRESS), None),
         next((terms[term][0] for term in unknown if "compression" in terms[term][0]), None),
+        arrangement=next((ARRANGEMENTS[term] for term in terms if term in ARRANGEMENTS), None),
     )
 
 

@@ -15,6 +15,7 @@ from msensemble.plugin import (
 )
 
 from .bruker import ion_of_peak_list
+from .compression import ZLIB
 from .mzml import MzMLReader
 from .xml_stream import Element, EncodedArray, count, elements, local_name, number, root_name
 
@@ -37,7 +38,7 @@ def _encoded(element: Element, length: int | None, n_interleaved: int = 1) -> En
         element.text,
         size and ("<" if order == "little" else ">") + size,
         length,
-        is_zlib=compression == "zlib",
+        compression=ZLIB if compression == "zlib" else None,
         unknown_compression=None if compression in ("none", "zlib") else compression,
         n_interleaved=n_interleaved,
     )

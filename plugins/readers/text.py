@@ -1,6 +1,7 @@
 """Peak lists and profiles in tables: text, Micromass pkl and spreadsheets."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,11 +22,16 @@ from msensemble.plugin import (
 
 from .mgf import read_mgf
 
+_MASCOT_SETTING = re.compile(r"^(CHARGE|MASS)=", re.MULTILINE)
+
 
 class TextReader:
     """Columns of m/z and, if there is one, intensity; with or without a header."""
 
-    suffixes = (".txt", ".tsv", ".tab", ".csv", ".dat", ".xy", ".asc", ".pkl", ".peaks", ".prn")
+    suffixes = (
+        *(".txt", ".tsv", ".tab", ".csv", ".dat", ".xy", ".asc", ".ascii", ".pkl", ".peaks"),
+        *(".prn", ".text", ".lst", ".list", ".pks", ".pmf", ".mas", ".masses"),
+    )
 
     def read(self, path: Path) -> Iterator[Spectrum]:
         suffixes = path.name.lower().split(".")[1:]
@@ -36,7 +42,7 @@ class TextReader:
             if "dat" in suffixes or "pkl" in suffixes:
                 raise NotSpectraError(str(error)) from None
             raise
-        if "BEGIN IONS" in text:
+        if "BEGIN IONS" in text or ("=" in text and _MASCOT_SETTING.search(text)):
             yield from read_mgf(io.StringIO(text, None))
         elif "pkl" in suffixes and (n_scans := _count_fragment_scans(text)):
             yield from [Spectrum(np.empty(0), ms_level=2)] * n_scans

@@ -3,7 +3,6 @@
 pyopenms does not read the files: it loads damaged base64 as numbers and other XML as no spectra.
 """
 
-import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,8 @@ import pybase64
 from lxml import etree
 
 from msensemble.plugin import Floats, InputError, open_unpacked, refuse_too_many_points
+
+from .compression import rearranged, unpack
 
 Element = Any
 
@@ -85,10 +86,11 @@ class EncodedArray:
     text: str | None
     dtype: str | None
     length: int | None  # of each of the interleaved arrays; None if the file does not say
-    is_zlib: bool = False
+    compression: str | None = None  # ZLIB or ZSTD
     numpress: str | None = None
     unknown_compression: str | None = None
     n_interleaved: int = 1
+    arrangement: str | None = None  # SHUFFLED or DICTIONARY
     _values: Floats | None = None
 
     def column(self, which: int = 0) -> Floats:
@@ -108,14 +110,14 @@ class EncodedArray:
         expected = None if self.length is None else self.length * self.n_interleaved
         try:
             raw = _from_base64(self.text or "")
-            if self.is_zlib and raw:
-                unpacker = zlib.decompressobj()
-                most = MOST_ELEMENT_BYTES // 3 if expected is None else 8 * expected + 32
-                raw = unpacker.decompress(raw, most)
-                if not unpacker.eof:  # only the end holds the checksum
-                    raise zlib.error
+            if self.compression and raw:
+                # A dictionary takes the most: 8 bytes for a value and 4 for its index.
+                most = MOST_ELEMENT_BYTES // 3 if expected is None else 12 * expected + 32
+                raw = unpack(raw, self.compression, most)
+            if self.arrangement and raw:
+                raw = rearranged(raw, self.arrangement, np.dtype(self.dtype).itemsize)
             values = self._from_numpress(raw) if self.numpress else np.frombuffer(raw, self.dtype)
-        except (ValueError, RuntimeError, zlib.error):
+        except (ValueError, RuntimeError):
             raise InputError("a binary array is damaged or longer than declared") from None
         if expected not in (None, len(values)):
             raise InputError(
