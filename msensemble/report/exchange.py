@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Ints
-from ..peptides.chemistry import Modification, find_modification
-from ..peptides.digestion import count_sites
+from ..peptides.chemistry import Modification
 from ..peptides.sequences import Peptides, join_sequences
+from ..peptides.sites import carried_modifications
 from ..results.identification import Identification
 from ..results.tables import FORM_KEY
 
@@ -73,21 +73,19 @@ def _modification_counts(matches: pd.DataFrame, listed: pd.DataFrame) -> dict[st
 
 def _placements(peptides: Peptides, fixed: tuple[str, ...]) -> list[list[Placement]]:
     """A fixed modification gets the sites that the variable ones leave."""
-    variable = {find_modification(name): n for name, n in peptides.modifications.items()}
-    counts = list(variable.items())
-    for modification in map(find_modification, fixed):
-        taken = sum(n for other, n in variable.items() if other.site == modification.site)
-        counts.append((modification, count_sites(peptides, modification) - taken))
-
-    sequences = peptides.sequences()
-    placements: list[list[Placement]] = [[] for _ in sequences]
-    for modification, count in counts:
-        for row in np.flatnonzero(count > 0).tolist():
-            positions = _positions(sequences[row], modification.site)
-            placements[row].append(Placement(modification, positions, int(count[row])))
+    carried = carried_modifications(peptides, fixed)
+    placements = []
+    for row, sequence in enumerate(peptides.sequences()):
+        counts = {modification: int(n[row]) for modification, n in carried.items() if n[row] > 0}
+        ends = {"N-term": 1, "C-term": len(sequence)}
+        used_up = {ends[m.site] for m in counts if m.is_terminal and m.residue in m.sites}
+        placements.append(
+            [Placement(m, _positions(sequence, m.site, used_up), n) for m, n in counts.items()]
+        )
     return placements
 
 
-def _positions(sequence: str, site: str) -> list[int]:
+def _positions(sequence: str, site: str, used_up: set[int]) -> list[int]:
     termini = {"N-term": [0], "C-term": [len(sequence) + 1]}
-    return termini.get(site) or [at for at, letter in enumerate(sequence, 1) if letter == site]
+    residues = enumerate(sequence, 1)
+    return termini.get(site) or [at for at, r in residues if r == site and at not in used_up]

@@ -8,6 +8,8 @@ import numpy as np
 import pyopenms
 
 from ..io.table_writer import one_line
+from ..peptides.chemistry import Modification
+from ..peptides.enzymes import pyopenms_names
 from ..results.identification import Identification
 from .exchange import Placement, identified_matches, identified_proteins
 
@@ -32,7 +34,11 @@ def _protein_identification(result: Identification) -> Any:
     settings, search = result.settings, pyopenms.SearchParameters()
     search.db = one_line("; ".join(settings.fasta))
     search.charges = "1"
-    search.digestion_enzyme = pyopenms.ProteaseDB().getEnzyme(settings.enzyme)
+    # idXML has room for one enzyme; the parameter names them all.
+    search.digestion_enzyme = pyopenms.ProteaseDB().getEnzyme(pyopenms_names(settings.enzyme)[0])
+    search.setMetaValue("enzymes", settings.enzyme)
+    if settings.semi_specific:
+        search.setMetaValue("EnzymeTermSpecificity", "semi")
     search.missed_cleavages = settings.missed_cleavages
     search.fixed_modifications = list(settings.digestion.fixed)
     search.variable_modifications = list(settings.variable)
@@ -85,13 +91,30 @@ def _modified(sequence: str, placements: list[Placement]) -> Any:
     """An `AASequence` cannot leave a site open, so each modification takes the first free ones."""
     peptide, taken = pyopenms.AASequence.fromString(sequence), set[int]()
     for placement in placements:
-        name = placement.modification.name
+        entry = _openms_entry(placement.modification)
         for position in sorted(set(placement.positions) - taken)[: placement.count]:
             taken.add(position)
             if position == 0:
-                peptide.setNTerminalModification(name)
+                peptide.setNTerminalModification(entry)
             elif position > len(sequence):
-                peptide.setCTerminalModification(name)
+                peptide.setCTerminalModification(entry)
             else:
-                peptide.setModification(position - 1, name)
+                peptide.setModification(position - 1, entry)
     return peptide
+
+
+def _openms_entry(modification: Modification) -> Any:
+    """Its name or, for a mass that Unimod lacks, an entry that is written as K[+123.4567]."""
+    if modification.accession:
+        return modification.name
+    entry, label = pyopenms.ResidueModification(), f"[{modification.monoisotopic_shift:+.4f}]"
+    if modification.is_terminal:
+        terminus = modification.site[0]
+        entry.setFullId(f".{terminus.lower()}{label}")
+        entry.setTermSpecificity(getattr(entry.TermSpecificity, f"{terminus}_TERM"))
+    else:
+        entry.setFullId(modification.residue + label)
+        entry.setOrigin(modification.residue)
+    entry.setFullName(label)
+    entry.setDiffMonoMass(modification.monoisotopic_shift)
+    return entry

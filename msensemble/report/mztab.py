@@ -67,7 +67,7 @@ def _metadata(result: Identification, software: str) -> Iterator[tuple[str, str]
     yield "mzTab-type", "Identification"
     yield "description", "Peptide mass fingerprinting. A PSM is a peak, scored as its protein is."
     yield "software[1]", software
-    for number, name in enumerate(["scorer", "enzyme", "missed_cleavages"], 1):
+    for number, name in enumerate(["scorer", "enzyme", "missed_cleavages", "semi_specific"], 1):
         yield f"software[1]-setting[{number}]", _text(f"{name} = {getattr(settings, name)}")
     yield "protein_search_engine_score[1]", EXPECT
     yield "protein_search_engine_score[2]", Q_VALUE
