@@ -1,11 +1,14 @@
 import gzip
+from pathlib import Path
 
+import pyopenms
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from msensemble import InputError
+from msensemble import InputError, identify, write_results
 from msensemble.peptides.fasta import parse_fasta, read_fasta
+from msensemble.peptides.given_sequences import database_files
 
 CLEAN = ">sp|P1|ONE_BOVIN First 5'->3' protéine\nMKWVTFISLL\nLLFSSAYSR\n>two\nPEPTIDEK\n"
 EXPECTED = [("P1", "First 5'->3' protéine", "MKWVTFISLLLLFSSAYSR"), ("two", "", "PEPTIDEK")]
@@ -70,3 +73,51 @@ def test_wrapping_does_not_matter(sequences, width):
         for name, s in records
     )
     assert parse_fasta(text) == records
+
+
+def test_proteins_that_share_a_first_word_get_names_of_their_own(tmp_path):
+    headers = [
+        "Clone 1",
+        "Clone 2",
+        "Clone 3",
+        "sp|P1|A_HUMAN a",
+        "sp|P1|A_HUMAN a",
+        "x",
+        "x",
+        "x_2",
+    ]
+    sequences = ["MKA", "MKC", "MKC", "MKD", "MKE", "MKF", "MKH", "MKI"]
+    (tmp_path / "a.fasta").write_text("".join(map(">{}\n{}\n".format, headers, sequences)))
+    proteins = read_fasta([tmp_path / "a.fasta"])
+    names = ["Clone_1", "Clone_2", "Clone_3", "P1", "P1_2", "x", "x_3", "x_2"]
+    assert [proteins.accession(at) for at in range(len(proteins))] == names
+    assert [proteins.sequence(at) for at in range(len(proteins))] == sequences
+
+
+def test_sequences_in_memory_are_a_database():
+    entry = pyopenms.FASTAEntry()
+    entry.identifier, entry.description, entry.sequence = "P1", "first one", "MKWVTFISLLK"
+    given = [entry, "ELVISLIVESK", ("mine", "PEPTIDEK"), pyopenms.AASequence.fromString("SAMPLER")]
+    proteins = read_fasta(database_files(given))
+    assert [proteins.header(at) for at in range(4)] == [
+        "P1 first one",
+        "sequence_2",
+        "mine",
+        "sequence_4",
+    ]
+    assert proteins.sequence(3) == "SAMPLER"
+    assert database_files({"mine": "PEPTIDEK"}) == database_files(">mine\nPEPTIDEK")
+    assert [path.name for path in database_files(["yeast", "A.FASTA"])] == ["yeast", "A.FASTA"]
+    with pytest.raises(InputError, match=r"given as sequences: .* holds '%'"):
+        database_files({"mine": "PEPT%IDEK"})
+
+
+def test_a_search_of_sequences_in_memory_can_be_repeated(example, example_result, tmp_path):
+    entries = []
+    pyopenms.FASTAFile().load(str(example / "proteins.fasta"), entries)
+    result = identify(example / "plate.mzML.gz", entries)
+    write_results(result, tmp_path)
+    Path(result.settings.fasta[0]).unlink()
+    again = identify(config=tmp_path / "run.toml")
+    write_results(again, tmp_path)
+    assert again.proteins.equals(example_result.proteins)

@@ -29,15 +29,10 @@ def identified_proteins(result: Identification) -> pd.DataFrame:
 
 
 def spectrum_sources(result: Identification) -> pd.DataFrame:
-    """Each spectrum's file, the number of that file from 1, and its reference within it."""
-    sources = result.spectra.reindex(columns=["spectrum", "file"], fill_value="")
-    by_file = sources.groupby("file", sort=False)
-    # In a file of several spectra, a name ends with the native id, such as "scan=7".
-    native_id = sources.spectrum.str.extract(r" (\w+=[\w.-]+(?: \w+=[\w.-]+)*)$", expand=False)
-    return sources.assign(
-        run=by_file.ngroup() + 1,
-        reference=native_id.fillna("index=" + by_file.cumcount().astype(str)),
-    )
+    """Each spectrum's file, the number of that file from 1, and its id there if known."""
+    columns = ["spectrum", "file", "native_id", "id_format"]
+    sources = result.spectra.reindex(columns=columns).fillna("").astype(str)
+    return sources.assign(run=sources.groupby("file", sort=False).ngroup() + 1)
 
 
 def identified_matches(result: Identification) -> pd.DataFrame:
@@ -46,7 +41,7 @@ def identified_matches(result: Identification) -> pd.DataFrame:
     matches = (
         result.peptides[result.peptides.matched & result.peptides.identified]
         .merge(hits[["spectrum", "component", "expect", "q_value"]])
-        .merge(spectrum_sources(result)[["spectrum", "run", "reference"]])
+        .merge(spectrum_sources(result)[["spectrum", "run", "native_id"]])
     )
     residues, borders = join_sequences(list(result.sequences.values()))
     offset = borders[pd.Index(list(result.sequences)).get_indexer(matches.protein)]

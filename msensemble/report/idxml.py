@@ -82,7 +82,8 @@ def _peptide_identification(match: Any) -> Any:
     identification = _scored_by_expect(pyopenms.PeptideIdentification())
     identification.setMZ(match.observed_mz)
     identification.setMetaValue("spectrum", one_line(match.spectrum))
-    identification.setMetaValue("spectrum_reference", match.reference)
+    if match.native_id:
+        identification.setMetaValue("spectrum_reference", one_line(match.native_id))
     identification.setHits([hit])
     return identification
 

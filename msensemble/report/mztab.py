@@ -21,6 +21,21 @@ NONE_SEARCHED = {
     "fixed": "[MS, MS:1002453, No fixed modifications searched, ]",
     "variable": "[MS, MS:1002454, No variable modifications searched, ]",
 }
+FILE_FORMATS = {
+    ".mzml": "[MS, MS:1000584, mzML format, ]",
+    ".imzml": "[MS, MS:1000584, mzML format, ]",
+    ".mzxml": "[MS, MS:1000566, ISB mzXML format, ]",
+    ".mzdata": "[MS, MS:1000564, PSI mzData format, ]",
+    ".mgf": "[MS, MS:1001062, Mascot MGF format, ]",
+    "fid": "[MS, MS:1000825, Bruker FID format, ]",
+}
+OTHER_FILE_FORMAT = "[MS, MS:1000560, mass spectrometer file format, ]"
+ID_FORMATS = {
+    "MS:1000774": "multiple peak list nativeID format",
+    "MS:1000776": "scan number only nativeID format",
+    "MS:1000777": "spectrum identifier nativeID format",
+    "MS:1001530": "mzML unique identifier",
+}
 UNIMOD_POSITIONS = {
     "anywhere": "Anywhere",
     "N-term": "Any N-term",
@@ -74,8 +89,19 @@ def _metadata(result: Identification, software: str) -> Iterator[tuple[str, str]
     yield "psm_search_engine_score[1]", EXPECT
     yield "false_discovery_rate", f"[MS, MS:1001214, protein-level global FDR, {settings.fdr:g}]"
     yield from _searched_modifications(settings)
-    for number, file in enumerate(spectrum_sources(result).file.unique(), 1):
-        yield f"ms_run[{number}]-location", Path(file).absolute().as_uri() if file else NULL
+    for number, spectra in spectrum_sources(result).groupby("run"):
+        yield from _run(f"ms_run[{number}]", spectra.file.iloc[0], set(spectra.id_format) - {""})
+
+
+def _run(key: str, file: str, id_formats: set[str]) -> Iterator[tuple[str, str]]:
+    path = Path(file.lower().removesuffix(".gz"))
+    if file and id_formats:  # the specification wants both or neither
+        yield f"{key}-format", FILE_FORMATS.get(path.suffix or path.name, OTHER_FILE_FORMAT)
+    yield f"{key}-location", Path(file).absolute().as_uri() if file else NULL
+    if file and id_formats:
+        accession = min(id_formats)
+        name = ID_FORMATS.get(accession, "native spectrum identifier format")
+        yield f"{key}-id_format", f"[MS, {one_line(accession)}, {name}, ]"
 
 
 def _searched_modifications(settings: Settings) -> Iterator[tuple[str, str]]:
@@ -116,7 +142,7 @@ def _proteins(hits: pd.DataFrame, search: dict[str, Any]) -> pd.DataFrame:
 def _matches(matches: pd.DataFrame, search: dict[str, Any]) -> pd.DataFrame:
     # A peptide that occurs twice in its protein is one PSM in two rows.
     same_match = matches.groupby(["spectrum", "component", "sequence", "modifications"], sort=False)
-    references = zip(matches.run, matches.reference, strict=True)
+    references = zip(matches.run, matches.native_id, strict=True)
     return pd.DataFrame(
         {
             "sequence": matches.sequence,
@@ -130,7 +156,10 @@ def _matches(matches: pd.DataFrame, search: dict[str, Any]) -> pd.DataFrame:
             "charge": 1,
             "exp_mass_to_charge": np.char.mod("%.5f", matches.observed_mz),
             "calc_mass_to_charge": np.char.mod("%.5f", matches.mz),
-            "spectra_ref": [f"ms_run[{run}]:{reference}" for run, reference in references],
+            "spectra_ref": [
+                f"ms_run[{run}]:{one_line(native_id)}" if native_id else NULL
+                for run, native_id in references
+            ],
             **matches[["pre", "post", "start", "end"]],
             "opt_global_spectrum": _texts(matches.spectrum),
             "opt_global_calibrated_mz": matches.calibrated_mz,
