@@ -89,3 +89,8 @@ def test_replicates_pool_it_and_must_agree_on_the_ion():
     assert declared(agreeing, replicates=r"\d") == Declared("M", resolution=9000)
     with pytest.raises(InputError, match="mix the ions"):
         pick(replicates(Declared("M"), NEGATIVE), replicates=r"\d")
+
+
+@pytest.mark.parametrize(("mode", "mass_type"), [(0, "average"), (1, None)])
+def test_a_fid_of_linear_mode_declares_average_masses(tmp_path, mode, mass_type):
+    assert declared(write_fid(tmp_path / "a", np.ones(100), AQOP_m=mode)).mass_type == mass_type

@@ -45,7 +45,9 @@ class BrukerFlexReader:
         n_points = len(raw) // 4  # some instruments stop short of TD; the times are as declared
         intensity = np.frombuffer(raw, ">i4" if parameters.get("BYTORDA") == "1" else "<i4")
         mz = _axis(n_points, _constants(parameters), _high_precision(parameters))
-        declared = Declared.checked(ION_BY_POLARI.get(parameters.get("POLARI", "")))
+        ion = ION_BY_POLARI.get(parameters.get("POLARI", ""))
+        is_linear_mode = parameters.get("AQOP_m") == "0"
+        declared = Declared.checked(ion, "average" if is_linear_mode else None)
         yield Spectrum(mz, intensity[n_points - len(mz) :], is_profile=True, declared=declared)
 
 
