@@ -26,7 +26,14 @@ def searched(request, example, tmp_path_factory):
     fasta.write_text(f">MINE\n{CHAIN}\n")
     peaks = Spectrum(np.unique(Digestion(**RULES).digest(read_fasta([fasta])).mz))
     databases = [fasta, example / "proteins.fasta"]
-    result = identify(peaks, databases, semi_specific=request.param, contaminants=False, **RULES)
+    result = identify(
+        peaks,
+        databases,
+        semi_specific=request.param,
+        contaminants=False,
+        average_masses=False,
+        **RULES,
+    )
     write_results(result, folder / "out", idxml=True)
     return result, folder / "out"
 
