@@ -43,6 +43,8 @@ def read_and_report(tables: list[Path], scale: str | None = None) -> "IntensityT
         f"in {n_runs:,} {'run' if n_runs == 1 else 'runs'} "
         f"({table.layout})"
     )
+    if n_unseen := len(table.rows) - len(measured):
+        say(f"Looked for and not seen, as their intensity is empty or 0: {n_unseen:,}")
     for cause, count in table.dropped.items():
         say(f"Dropped {count:,} {'row' if count == 1 else 'rows'}: {cause}")
     for note in table.notes:

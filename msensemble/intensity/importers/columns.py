@@ -1,6 +1,5 @@
 """The cells of a peptide table, handed out by the keys of their columns."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,7 +18,7 @@ _FALSE = ("-", "false", "0", "0.0", "no", "falsch", "faux")
 # For no number. Spectronaut writes "Filtered" for an intensity, and "Profiled" for a q-value.
 _NO_NUMBER = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "nd", "n.d."]
 _NO_NUMBER += ["filtered", "profiled"]
-_LIKE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_LIKE_THOUSANDS = r"[1-9]\d{0,2}\.\d{3}"
 
 
 @dataclass(frozen=True)
@@ -99,31 +98,28 @@ class Columns:
             mark = "," if any("," in cell for cell in cells) else "."
         else:
             mark = find_decimal_mark(cells)
-            refuse_doubtful_points(cells, self.separator)
         lines = self.cells.index.tolist()
         for column, column_cells in as_text.items():
             values[:, column] = Table({name: column_cells}, lines).numbers(name, mark)
         return values
 
+    def refuse_doubtful_points(self, positions: Sequence[int]) -> None:
+        """Where decimals have a comma, a spreadsheet writes 98000 and 512 as 98.000 and 512."""
+        if self.separator in (None, ","):  # it then puts no commas between the cells
+            return
+        cells = pd.concat([self.text_at(at) for at in positions])
+        doubtful = cells[cells.str.fullmatch(_LIKE_THOUSANDS)]
+        if doubtful.empty or cells.str.fullmatch(r"\d{4,}|[\d.]*,\d+|\d+(\.\d{3}){2,}").any():
+            return
+        for at in range(len(self.header)):
+            cells = self.text_at(at)
+            if (cells.str.fullmatch(r"\d*\.\d+") & ~cells.str.fullmatch(_LIKE_THOUSANDS)).any():
+                return
+        raise InputError(
+            f"line {doubtful.index[0]}: '{doubtful.iloc[0]}' is ambiguous, as its point may "
+            "separate thousands; save the numbers without that separator, or with four decimals"
+        )
+
     def _number_cells(self, at: int) -> list[str]:
         cells = self.text_at(at)
         return cells.mask(cells.str.lower().isin(_NO_NUMBER), "nan").tolist()
-
-
-def refuse_doubtful_points(cells: Sequence[str], separator: str | None) -> None:
-    """Where decimals have a comma, a spreadsheet writes 98000 and 512 as 98.000 and 512."""
-    if separator in (None, ","):
-        return
-    doubtful, has_whole_numbers = None, False
-    for cell in cells:
-        if _LIKE_THOUSANDS.fullmatch(cell):
-            doubtful = cell
-        elif cell.isdecimal() and len(cell) <= 3:
-            has_whole_numbers = True
-        elif is_number(cell):
-            return
-    if doubtful and (separator == ";" or has_whole_numbers):
-        raise InputError(
-            f"'{doubtful}' is ambiguous: the point may separate thousands or decimals; "
-            "save the numbers without a thousands separator, or with four decimals"
-        )

@@ -50,6 +50,8 @@ class Conversion:
         if export.is_laid_out_by_user:
             refuse_side_by_side(self.table, export)
         gaps = self._keep_peptide_rows()
+        if self.table.cells.empty:
+            raise InputError("no row of the table has a sequence")
         columns = self._intensity_columns()
         if export is plain.TABLE:
             refuse_merged_cells(self.table.text(*export.protein))
@@ -80,8 +82,9 @@ class Conversion:
         sequences = table.first_filled(*export.sequence)
         is_comment = table.text_at(0).str.startswith("#") & (table.text_at(0) != "#N/A")
         has_none = is_comment | (sequences == "")
-        cells = table[has_none & ~is_comment].cells.astype(object).fillna("").astype(str)
-        is_empty = cells.map(str.strip).eq("").all(axis=1).reindex(has_none.index, fill_value=False)
+        blank = table[has_none]
+        is_empty = has_none.copy()
+        is_empty[has_none] = np.all([blank.text_at(at) == "" for at in range(len(table.header))], 0)
         self.table = table[~(is_comment | is_empty)]
         totals = is_total(sequences) | (is_total(table.text_at(0)) & has_none)
         self._drop(totals | (table.text(*export.protein).str.lower() == "total"), "totals")
@@ -152,8 +155,10 @@ class Conversion:
         if scale in BASES:
             self.notes.append(f"Took the values for {scale} intensities")
         values = table.numbers(list(columns), "intensity", are_small=scale in BASES)
-        lines = table.cells.index
-        return pd.DataFrame(as_linear(values, scale, lines), lines, list(columns.values()))
+        values = as_linear(values, scale, table.cells.index)
+        if scale not in BASES:
+            table.refuse_doubtful_points(list(columns))
+        return pd.DataFrame(values, table.cells.index, list(columns.values()))
 
     def _without_doubtful(self, intensities: pd.DataFrame) -> pd.DataFrame:
         """Drops the rows that fail a q-value. One that fails in only some runs is unseen there."""
@@ -206,8 +211,8 @@ def _forms(table: Columns, export: ExportFormat) -> pd.DataFrame:
         sequences = export.notation(sequences, table)
     counted = table.text(*plain.MODIFICATIONS) if export.lists_unseen else table.text()
     counted = counted.mask(counted.str.lower().isin(_UNMODIFIED), "")
-    codes, distinct = pd.factorize(sequences + "\n" + counted)
-    texts, listed = ([text.partition("\n")[side] for text in distinct] for side in (0, 2))
+    codes, distinct = pd.MultiIndex.from_arrays([sequences, counted]).factorize()
+    texts, listed = (distinct.get_level_values(side).tolist() for side in (0, 1))
 
     def describe(first: int, last: int) -> pd.DataFrame:
         """Halves a range until each faulty peptide stands alone."""

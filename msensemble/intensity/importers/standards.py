@@ -53,13 +53,14 @@ def _proteins_and_amounts(table: Columns) -> list[tuple[str, float]]:
         raise InputError(f"'{header.headings[at]}' holds logarithms; give the amounts themselves")
     proteins = table.text(*HEADINGS["protein"])
     is_comment = table.text_at(0).str.startswith("#")
-    is_empty = (proteins == "") & (table.text_at(at) == "")
+    is_empty = (proteins.str.strip("`") == "") & ~table.text_at(at).str.contains(r"\d")  # or units
     table = table[~(is_comment | is_empty | is_total(proteins) | is_total(table.text_at(0)))]
     if len(units := table.text("unit", "units").str.lower().unique()) > 1:
         raise InputError(f"the amounts are in '{units[0]}' and '{units[1]}'; give all in one unit")
     proteins = table.text(*HEADINGS["protein"])
     if (proteins == "").any():
         raise InputError(f"line {(proteins == '').idxmax()}: the amount has no protein")
+    table.refuse_doubtful_points([at])
     return list(zip(proteins, table.numbers([at], "amount")[:, 0].tolist(), strict=True))
 
 
