@@ -12,6 +12,7 @@ import numpy as np
 import pyopenms
 import pytest
 from msensemble_plugins.readers.compression import zstd
+from pyteomics.mztab import MzTab
 from spectrum_files import HEIGHT, MZ, csv, encode, mzml, mzml_spectrum, rows, term, write_fid
 from test_spectrum_readers import assert_is_the_list, read
 
@@ -175,3 +176,16 @@ def test_a_result_of_format_1_still_cites_its_spectra(tmp_path):
     result = read_results(Path(__file__).parent / "stored/result-format-1")
     write_results(result, tmp_path, idxml=True)
     assert "\tms_run[1]:spot=A1\t" in (tmp_path / "results.mzTab").read_text()
+
+
+@pytest.mark.parametrize(
+    ("setting", "shift", "charge"), [("Mr", -1.00728, 1), ("1-", -2.01455, -1)]
+)
+def test_mztab_gives_both_masses_as_one_ion(example, spot, tmp_path, setting, shift, charge):
+    (tmp_path / "a.mgf").write_text(
+        f"CHARGE={setting}\n" + rows("{} {}\n", spot[0] + shift, spot[1])
+    )
+    write_results(identify(tmp_path / "a.mgf", example / "proteins.fasta"), tmp_path, idxml=True)
+    matches = MzTab(io.StringIO((tmp_path / "results.mzTab").read_text())).spectrum_match_table
+    assert set(matches.charge) == {charge}
+    assert (matches.exp_mass_to_charge - matches.calc_mass_to_charge).abs().max() < 0.5

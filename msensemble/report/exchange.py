@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Ints
-from ..peptides.chemistry import Modification
+from ..peptides.chemistry import PROTON, Modification
 from ..peptides.sequences import Peptides, join_sequences
 from ..peptides.sites import carried_modifications
 from ..results.identification import Identification
@@ -30,7 +30,7 @@ def identified_proteins(result: Identification) -> pd.DataFrame:
 
 def spectrum_sources(result: Identification) -> pd.DataFrame:
     """Each spectrum's file, the number of that file from 1, and its id there if known."""
-    columns = ["spectrum", "file", "native_id", "id_format"]
+    columns = ["spectrum", "file", "native_id", "id_format", "ion"]
     sources = result.spectra.reindex(columns=columns).fillna("").astype(str)
     return sources.assign(run=sources.groupby("file", sort=False).ngroup() + 1)
 
@@ -41,7 +41,7 @@ def identified_matches(result: Identification) -> pd.DataFrame:
     matches = (
         result.peptides[result.peptides.matched & result.peptides.identified]
         .merge(hits[["spectrum", "component", "expect", "q_value"]])
-        .merge(spectrum_sources(result)[["spectrum", "run", "native_id"]])
+        .merge(spectrum_sources(result)[["spectrum", "run", "native_id", "ion"]])
     )
     residues, borders = join_sequences(list(result.sequences.values()))
     offset = borders[pd.Index(list(result.sequences)).get_indexer(matches.protein)]
@@ -51,10 +51,16 @@ def identified_matches(result: Identification) -> pd.DataFrame:
         offset + matches.end.to_numpy(np.int64) + 1,
         _modification_counts(matches, result.tables["modifications"]),
     )
+    # These formats have no neutral masses, so those are written as MH+.
+    is_negative = matches.ion == "M-H-"
+    mz = matches.mz - 2 * PROTON * is_negative
     return matches.assign(
+        charge=np.where(is_negative, -1, 1),
+        mz=mz,
+        observed_mz=matches.observed_mz + PROTON * (matches.ion == "M"),
         pre=[chr(letter or ord("-")) for letter in residues[peptides.starts - 1].tolist()],
         post=[chr(letter or ord("-")) for letter in residues[peptides.ends].tolist()],
-        calibrated_mz=matches.mz * (1 + 1e-6 * matches.error_ppm),
+        calibrated_mz=mz * (1 + 1e-6 * matches.error_ppm),
         placements=pd.Series(_placements(peptides, result.settings.digestion.fixed), dtype=object),
     )
 

@@ -33,7 +33,7 @@ def _scored_by_expect(identification: Any) -> Any:
 def _protein_identification(result: Identification) -> Any:
     settings, search = result.settings, pyopenms.SearchParameters()
     search.db = one_line("; ".join(settings.fasta))
-    search.charges = "1"
+    search.charges = "-1" if settings.ion == "M-H-" else "1"
     # idXML has room for one enzyme; the parameter names them all.
     search.digestion_enzyme = pyopenms.ProteaseDB().getEnzyme(pyopenms_names(settings.enzyme)[0])
     search.setMetaValue("enzymes", settings.enzyme)
@@ -72,7 +72,7 @@ def _peptide_identification(match: Any) -> Any:
 
     hit = pyopenms.PeptideHit()
     hit.setSequence(_modified(match.sequence, match.placements))
-    hit.setCharge(1)
+    hit.setCharge(int(match.charge))
     hit.setScore(match.expect)
     hit.setPeptideEvidences([evidence])
     for name in ("calibrated_mz", "intensity", "predicted_log_intensity"):

@@ -153,7 +153,7 @@ def _matches(matches: pd.DataFrame, search: dict[str, Any]) -> pd.DataFrame:
             "search_engine_score[1]": matches.expect,
             "modifications": matches.placements.map(_modifications),
             "retention_time": NULL,
-            "charge": 1,
+            "charge": matches.charge,
             "exp_mass_to_charge": np.char.mod("%.5f", matches.observed_mz),
             "calc_mass_to_charge": np.char.mod("%.5f", matches.mz),
             "spectra_ref": [

@@ -39,7 +39,7 @@ def bare_grid(text: str) -> Grid | None:
     is_whole = lines[first].strip(' \t;|,"').isdecimal()
     if is_whole and len(rows) > 2 and min(widths[1:]) > 1:  # the number of peaks, or of the spot
         first, rows = first + 1, rows[1:]
-    if separator == "," and widths[-1] > 2 and "." not in "".join(sample):
+    if separator == "," and widths[-1] > 2 and not re.search(r'[."]', "".join(sample)):
         raise InputError(
             f"line {numbers[first]}: its commas may be decimal marks or separators; "
             "save the numbers with a decimal point"

@@ -15,7 +15,7 @@ import numpy as np
 from ..errors import InputError
 from ..io.table_reader import find_decimal_mark, find_header, head, is_number
 from .bare_tables import bare_grid, with_headings
-from .column_roles import HEADINGS, INTENSITY, MZ, SPOT
+from .column_roles import HEADINGS, INTENSITY, MZ, SPOT, role_of
 from .grid import Grid, cell_at
 from .mass_likeness import is_ordered, may_be_masses
 from .spectrum import NotSpectraError, Spectrum, refuse_too_many_points
@@ -69,7 +69,8 @@ def _read_any_layout(text: str) -> list[Spectrum]:
         for left, part in side_by_side(block)
         for spectrum in spectra_in_columns(part)
     ]
-    if grid.separator == " " and len(spectra) > 1:
+    has_heights = any(r.kind == INTENSITY and not r.label for r in map(role_of, grid.headings))
+    if grid.separator == " " and (len(spectra) > 1 or not has_heights):
         _refuse_shifted_cells(grid)
     return spectra
 
