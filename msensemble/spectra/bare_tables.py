@@ -18,7 +18,7 @@ from ..io.table_reader import (
 )
 from .column_roles import INTENSITY, MZ, SPOT, UNKNOWN, role_of
 from .grid import FAULTY_NUMBER, Column, Grid, cell_at
-from .mass_likeness import are_same_peaks, is_ordered, look_like_masses
+from .mass_likeness import SAME_PEAK, are_same_peaks, look_like_masses, may_be_masses
 
 _ROWS_SAMPLED = 50
 _HIGHEST_CHARGE = 9
@@ -101,6 +101,8 @@ def with_headings(grid: Grid) -> Grid:
         else:
             headings[column.place] = "index"
     lists = _mass_columns(masses, columns)
+    if len(lists) == 1 or len(lists) >= len(numeric.rows):
+        _refuse_masses_along_rows(masses, columns)
     above = _line_above(grid, len(headings))
     if any(role_of(heading).kind == MZ for heading in above) or _is_wide(above, masses, lists):
         if not any(role_of(heading).kind == MZ for heading in above):
@@ -116,6 +118,27 @@ def with_headings(grid: Grid) -> Grid:
         headings[own.place] = f"{MZ} ({re.sub(r'[][()]', '', label)})" if label else MZ
         _head_heights(own, [c for c in columns if own.place < c.place < end], headings)
     return replace(grid, headings=headings)
+
+
+def _refuse_masses_along_rows(masses: Column, columns: Sequence[Column]) -> None:
+    """Such as masses and heights in turn, with a line for each spot."""
+    if (mz := masses.values) is None:
+        return
+    later = (column.values for column in columns if column.place > masses.place)
+    numeric = [
+        mz,
+        *(values for values in later if values is not None and not _describes(mz, values)),
+    ]
+    for row, line in zip(
+        zip(*numeric, strict=True), columns[0].lines[:_ROWS_SAMPLED], strict=False
+    ):
+        for values in (np.array(row[::2]), np.array(row[1::2])):
+            values = values[~np.isnan(values)]
+            if len(values) > 2 and may_be_masses(values) and np.ptp(values) > SAME_PEAK * values[0]:
+                raise InputError(
+                    f"line {line} may hold several masses; give each peak a line of its own, "
+                    "or head the columns 'm/z' and 'intensity'"
+                )
 
 
 def _is_data(row: Sequence[str], separator: str) -> bool:
@@ -153,9 +176,8 @@ def _mass_columns(masses: Column, columns: Sequence[Column]) -> list[Column]:
     for column in later:
         values = np.asarray(column.values)
         is_axis = column.place > found[-1].place + 1 and column.cells == masses.cells
-        is_further = not _describes(mz, values) and look_like_masses(
-            values, order_counts=is_ordered(mz[~np.isnan(mz)])
-        )
+        is_third = column.place > found[-1].place + 1
+        is_further = not _describes(mz, values) and column.may_hold_masses_as(masses, is_third)
         if is_axis or is_further:
             found.append(column)
     return found
@@ -177,6 +199,10 @@ def _line_above(grid: Grid, width: int) -> list[str]:
     cells = [cell.strip() for cell in cells]
     if grid.separator == " " and not all(re.search(r"\d", cell) for cell in cells[1:]):
         return []  # the words of a title
+    if grid.separator == " " and len(cells) > max(width, 2) and role_of(cells[0]).kind == MZ:
+        raise InputError(
+            f"line {grid.lines[0]} lacks a cell, and blanks do not show which; use tabs"
+        )
     return cells if len(cells) == width > 1 and any(cells[1:]) else []
 
 

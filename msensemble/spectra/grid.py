@@ -8,13 +8,17 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import Self
 
+import numpy as np
+
 from ..arrays import Floats
 from ..errors import InputError
 from ..io.table_reader import Table, content_lines, find_decimal_mark, is_number, table_rows
 from .column_roles import Role, role_of
+from .mass_likeness import is_ordered, look_like_masses, may_be_masses
 
 FAULTY_NUMBER = re.compile(r"\d[.,]\d|^(#[\w/]+[!?]?|n/?an?|-?inf(inity)?|)$", re.IGNORECASE)
 _ROWS_SAMPLED = 50
+_TOO_FEW_TO_TELL = 16  # rows
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,21 @@ class Column:
         """NaN for an empty cell. An error calls the value `what`."""
         mark = find_decimal_mark(self.cells + self.other_cells)
         return Table({what: self.cells}, self.lines).numbers(what, mark)
+
+    @property
+    def decimals(self) -> int:
+        """The most that one of its first cells has."""
+        fractions = re.findall(r"[.,](\d+)$", "\n".join(self.cells[:_ROWS_SAMPLED]), re.MULTILINE)
+        return max(map(len, fractions), default=0)
+
+    def may_hold_masses_as(self, masses: "Column", is_third: bool) -> bool:
+        """A short column proves nothing. Beyond the first two, it is enough that it is alike."""
+        if (values := self.values) is None or (mz := masses.values) is None:
+            return False
+        values, mz = values[~np.isnan(values)], mz[~np.isnan(mz)]
+        if is_third and len(values) < _TOO_FEW_TO_TELL and self.decimals >= masses.decimals > 1:
+            return may_be_masses(values)
+        return look_like_masses(values, order_counts=is_ordered(mz))
 
     @cached_property
     def values(self) -> Floats | None:
@@ -97,6 +116,11 @@ def cell_at(row: Sequence[str], at: int) -> str:
 def is_text(cell: str) -> bool:
     """Words, and no number with a slip in it."""
     return not (cell[:1].isdigit() or is_number(cell) or FAULTY_NUMBER.search(cell))
+
+
+def count_masses(line: str) -> int:
+    """In a line that is no comment or setting, the numbers that are written as masses are."""
+    return 0 if re.search("[#:=]", line) else len(re.findall(r"\d{3}[.,]\d\d", line))
 
 
 def as_title(line: str) -> str:

@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..io.table_reader import find_decimal_mark, find_header, head, is_number
 from .bare_tables import bare_grid, with_headings
 from .column_roles import HEADINGS, INTENSITY, MZ, SPOT, role_of
-from .grid import Grid, cell_at
+from .grid import Grid, cell_at, count_masses
 from .mass_likeness import is_ordered, may_be_masses
 from .spectrum import NotSpectraError, Spectrum, refuse_too_many_points
 from .table_columns import spectra_in_columns
@@ -100,8 +100,9 @@ def _headed_grid(text: str) -> Grid | None:
 def _refuse_peaks_above(grid: Grid) -> None:
     above = grid.text_lines[: grid.n_title_lines]
     peaks = [number for number, line in enumerate(above, 1) if _PEAK_LINE.fullmatch(line)]
-    if len(peaks) > 1:
-        raise InputError(f"line {peaks[0]} looks like a peak, but stands above the table")
+    lists = [number for number, line in enumerate(above, 1) if count_masses(line) > 2]
+    if lists or len(peaks) > 1:
+        raise InputError(f"line {(lists or peaks)[0]} may hold peaks, but stands above the table")
 
 
 def _refuse_shifted_cells(grid: Grid) -> None:

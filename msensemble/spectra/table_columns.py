@@ -11,7 +11,7 @@ from ..arrays import Floats, Ints
 from ..errors import InputError
 from .column_roles import DECLARED_BY_HEADING, INTENSITY, MZ, REMARK, SPOT, UNKNOWN
 from .grid import Column, Grid
-from .mass_likeness import are_same_peaks, is_ordered, is_sampled_evenly, look_like_masses, restart
+from .mass_likeness import are_same_peaks, is_ordered, is_sampled_evenly, restart
 from .spectrum import NOTHING_DECLARED, Declared, Spectrum, as_mass_type
 from .table_parts import mz_place
 
@@ -31,11 +31,13 @@ def spectra_in_columns(grid: Grid) -> Iterator[Spectrum]:
     mz = masses.numbers(MZ) * (1000 if masses.role.label.lower() == "kda" else 1)
     if np.isnan(mz).any():
         raise InputError(f"line {grid.lines[np.isnan(mz).argmax()]}: the m/z is missing")
-    heights = _height_columns(others, mz, is_pair=len(grid.headings) == 2 and masses.place == 0)
+    heights = _height_columns(
+        others, masses, mz, is_pair=len(grid.headings) == 2 and masses.place == 0
+    )
     places = {column.place for column in heights}
     others = [column for column in others if column.place not in places]
     for column in others:
-        _refuse_further_peaks(column, mz)
+        _refuse_further_peaks(column, masses)
     by_kind = {column.role.kind: column for column in reversed(others)}
     groups = _rows_by_name([column for column in others if _names_spots(column, mz, by_kind)], mz)
     describe = _Description(masses, mz, by_kind)
@@ -65,7 +67,9 @@ def _wide(
             yield from describe.spectra(full_name, rows[is_there[rows]], intensity)
 
 
-def _height_columns(columns: Sequence[Column], mz: Floats, is_pair: bool) -> list[Column]:
+def _height_columns(
+    columns: Sequence[Column], masses: Column, mz: Floats, is_pair: bool
+) -> list[Column]:
     if named := [column for column in columns if column.role.kind == INTENSITY]:
         best = min(named, key=lambda column: (column.role.rank, bool(column.role.label)))
         alike = [column for column in named if column.role.spelling == best.role.spelling]
@@ -81,11 +85,21 @@ def _height_columns(columns: Sequence[Column], mz: Floats, is_pair: bool) -> lis
             and not (column.role.kind == SPOT and _repeats(column) and not is_sampled_evenly(mz))
         ]
     else:
-        found = [column for column in numeric if column.role.kind == UNKNOWN and column.heading]
+        found = [column for column in numeric if _may_be_named_after_spot(column, numeric)]
     found = [c for c in found if _is_mostly_numbers(c) and not _runs_with_the_lists(c, mz)]
     for column in found:
-        _refuse_further_peaks(column, mz, may_be_spot=True)
+        _refuse_further_peaks(column, masses, may_be_spot=True)
     return [c for c in found if c.values is None or not are_same_peaks(mz, c.values)]
+
+
+def _may_be_named_after_spot(column: Column, columns: Sequence[Column]) -> bool:
+    """A heading such as "Protein 2" is no remark if it is one of a series, or lacks peaks."""
+    if column.role.kind != REMARK or column.values is None:
+        return column.role.kind == UNKNOWN and bool(column.heading)
+    stems = [re.sub(r"\d", "", each.heading) for each in (column, *columns)]
+    is_absent = np.nan_to_num(column.values) == 0
+    has_gaps = is_absent.sum() > 1 and len(set(column.values[~is_absent])) > 2
+    return stems.count(stems[0]) > 2 or bool(has_gaps and column.values[~is_absent].min() > 1)
 
 
 def _starts_as_number(cell: str) -> bool:
@@ -99,12 +113,12 @@ def _is_mostly_numbers(column: Column) -> bool:
     return column.values is not None or 2 * n_numbers > len(filled)
 
 
-def _refuse_further_peaks(column: Column, mz: Floats, may_be_spot: bool = False) -> None:
+def _refuse_further_peaks(column: Column, masses: Column, may_be_spot: bool = False) -> None:
     if column.role.kind not in (UNKNOWN, MZ) or (values := column.values) is None:
         return
-    if are_same_peaks(mz, values):
+    if masses.values is None or are_same_peaks(masses.values, values):
         return
-    if look_like_masses(values, order_counts=is_ordered(mz)):
+    if column.may_hold_masses_as(masses, column.role.kind == MZ or column.place > 1):
         raise InputError(
             f"{column} may hold more masses; head each list's column 'm/z', "
             "or that of the heights 'intensity'"
@@ -126,12 +140,15 @@ def _filled_down(cells: Sequence[str]) -> list[str]:
 
 def _runs_with_the_lists(column: Column, mz: Floats) -> bool:
     """Whether it changes where, and only where, the m/z start again."""
-    if not column.cells[0] or restart(mz) is None:
+    if not column.cells[0] or is_ordered(mz):
         return False
     names = np.array(_filled_down(column.cells))
     changes = np.flatnonzero(names[1:] != names[:-1]) + 1
-    is_short = len(changes) and 3 * len(changes) < len(mz)
-    return bool(is_short and all(map(is_ordered, np.split(mz, changes))))
+    if not 0 < 3 * len(changes) < len(mz):
+        return False
+    lists = np.split(mz, changes)
+    are_long = min(map(len, lists)) > 2 or restart(mz) is not None
+    return are_long and all(map(is_ordered, lists))
 
 
 def _names_spots(column: Column, mz: Floats, by_kind: dict[str, Column]) -> bool:
@@ -146,13 +163,13 @@ def _names_spots(column: Column, mz: Floats, by_kind: dict[str, Column]) -> bool
         return False
     if _runs_with_the_lists(column, mz):
         return True
-    if kind == REMARK or not _repeats(column):
+    if not _repeats(column):
         return False
-    if all(WELL.fullmatch(cell) for cell in distinct - {""}):
+    if column.cells[0] and all(WELL.fullmatch(cell) for cell in distinct - {""}):
         return True
     is_flag = {cell.lower() for cell in distinct} <= _YES_OR_NO
     is_measured = column.values is not None and (not column.heading or (column.values % 1).any())
-    if is_flag or is_measured or not column.cells[0]:
+    if kind == REMARK or is_flag or is_measured or not column.cells[0]:
         return False
     raise InputError(f"{column} may name spots; head it 'spot' if it does, and 'comment' if not")
 
@@ -191,9 +208,12 @@ class _Description:
             yield Spectrum(np.empty(0), id=name, ms_level=2)
             if not len(rows := rows[is_survey]):
                 return
-        if (again := restart(self.mz[rows])) is not None:
+        again = restart(self.mz[rows])
+        if again is None and intensity is not None and not is_ordered(self.mz[rows]):
+            again = restart(intensity[rows])  # lists may be sorted by height
+        if again is not None:
             raise InputError(
-                f"line {self._masses.lines[rows[again]]}: the m/z start again, as in another "
+                f"line {self._masses.lines[rows[again]]}: the order starts again, as in another "
                 "spectrum; name the spectra in a column 'spot', or sort the rows if they are one"
             )
         first = {kind: c.cells[rows[0]] for kind, c in self._by_kind.items() if len(rows)}

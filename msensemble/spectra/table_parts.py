@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..io.headings import as_key
 from ..io.table_reader import is_number, split_cells
 from .column_roles import MZ, SPOT, role_of
-from .grid import FAULTY_NUMBER, Grid, as_title, cell_at, is_text
+from .grid import FAULTY_NUMBER, Grid, as_title, cell_at, count_masses, is_text
 from .mass_likeness import is_ordered
 
 Parts = Iterator[tuple[str, Grid]]  # each with its name, which is empty if it is the only one
@@ -85,6 +85,8 @@ def _blocks(grid: Grid) -> list[_Block]:
     at, blocks, n_rows = mz_place(grid), [_Block()], len(grid.rows)
     while n_rows and is_text(cell_at(grid.rows[n_rows - 1], at)):
         n_rows -= 1
+        if count_masses(" ".join(grid.rows[n_rows])) > 2:
+            raise InputError(f"line {grid.lines[n_rows]} may hold peaks, but not in the columns")
     keys = _keys(grid.headings)
     for number, (row, line) in enumerate(zip(grid.rows[:n_rows], grid.lines, strict=False)):
         is_peak = is_number(cell_at(row, at)) or not _is_title(row, at, grid.separator)
@@ -138,7 +140,10 @@ def _joined(blocks: list[_Block], grid: Grid, whole: Grid) -> list[_Block]:
     )
     is_spaced_out = all(len(block.rows) == 1 for block in blocks[1:-1] or blocks)
     has_names = any(role_of(heading).kind == SPOT for heading in grid.headings)
-    parts = blocks[:1]
+    parts = [_Block(blocks[0].title, rows=list(blocks[0].rows))]
+    gaps: dict[
+        bool, _Block
+    ] = {}  # the first block below an empty line that is new, and that is not
     for above, block in pairwise(blocks):
         goes_on = is_ordered(mz[above.rows + block.rows])
         are_lists = all(
@@ -159,12 +164,20 @@ def _joined(blocks: list[_Block], grid: Grid, whole: Grid) -> list[_Block]:
         elif is_spaced_out or (is_one_order and not are_lists):
             is_new = False
         elif not (is_new := are_lists or (block.is_comment and has_first_title)):
-            raise InputError(
-                f"line {grid.lines[block.rows[0]]}: another spectrum may start after the gap "
-                "above it; remove the gap, or give each spectrum a title"
-            )
+            raise _doubtful_gap(grid, block)
+        if not (block.title or block.has_header):
+            gaps.setdefault(is_new, block)
         if is_new:
-            parts.append(block)
+            parts.append(_Block(block.title, rows=list(block.rows)))
         else:
-            parts[-1] = _Block(parts[-1].title, rows=parts[-1].rows + block.rows)
+            parts[-1].rows += block.rows
+    if len(gaps) > 1:
+        raise _doubtful_gap(grid, gaps[False])
     return parts
+
+
+def _doubtful_gap(grid: Grid, below: _Block) -> InputError:
+    return InputError(
+        f"line {grid.lines[below.rows[0]]}: another spectrum may start after the gap above it; "
+        "remove the gap, or give each spectrum a title"
+    )

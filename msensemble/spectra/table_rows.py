@@ -122,9 +122,18 @@ def _below_masses(
         return None
     names = [" ".join(row[:n_names]).strip() for row in grid.rows]
     filled = [row[~np.isnan(row)] for row in rows]
-    if any(may_be_masses(row) and (is_ordered(row) or look_like_masses(row)) for row in filled):
-        if not any(corner) or not all(map(may_be_masses, filled)):
+    are_masses = [
+        role_of(name).kind != INTENSITY
+        and may_be_masses(row)
+        and (is_ordered(row) or look_like_masses(row))
+        for name, row in zip(names, filled, strict=True)
+    ]
+    if any(are_masses):
+        if not any(corner):
             return None
+        if not all(are_masses):
+            line = grid.lines[are_masses.index(True)]
+            raise InputError(f"line {line} may hold masses or heights; put the peaks in columns")
         if not any(names):  # a label, and a list that is wrapped
             return [Spectrum(np.concatenate([mz, *filled]))]
         lists = zip([" ".join(corner), *names], [mz, *filled], strict=True)
