@@ -1,4 +1,5 @@
 from .arrays import Floats as Floats
+from .collagen.pipeline import zooms as zooms
 from .errors import InputError as InputError
 from .hookspecs import hookimpl as hookimpl
 from .intensity.evaluation import evaluate as evaluate

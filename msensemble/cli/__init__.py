@@ -22,6 +22,7 @@ from .plugins import plugins, with_plugin_options
 from .predict import predict
 from .quantify import quantify
 from .train import train
+from .zooms import zooms
 
 OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
@@ -34,6 +35,7 @@ app = typer.Typer(
 )
 for command in (
     identify,
+    zooms,
     pick,
     predict,
     train,

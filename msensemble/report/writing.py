@@ -11,6 +11,7 @@ from ..results.folder import IDXML, MZTAB, PAGE, write_folder
 from ..results.identification import Identification
 from .mztab import write_mztab
 from .page import write_page
+from .zooms_page import write_zooms_page
 
 
 def write_results(result: Identification, folder: PathLike, *, idxml: bool = False) -> None:
@@ -36,8 +37,9 @@ def write_results(result: Identification, folder: PathLike, *, idxml: bool = Fal
     # These formats name one set of settings: that of most spectra.
     _, usual = max(settings_by_spectrum(result), key=lambda alike: len(alike[0]))
     exchanged = replace(result, settings=usual)
+    is_zooms = result.settings.scorer == "collagen" and "taxa" in result.tables
     reports: dict[str, Callable[[Path], object]] = {
-        PAGE: partial(write_page, result),
+        PAGE: partial(write_zooms_page if is_zooms else write_page, result),
         MZTAB: partial(write_mztab, exchanged),
     }
     if idxml or Path(folder, IDXML).exists():

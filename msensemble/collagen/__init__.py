@@ -1,0 +1,1 @@
+"""ZooMS: names an animal from the peptide masses of its collagen."""
