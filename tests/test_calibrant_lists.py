@@ -15,6 +15,7 @@ def masses(folder, text, **options):
     "text",
     [
         "1046.542\n2465.198\n",
+        "a\t1046.542\nb\t2465.198\nTotal\t3511.74\n",
         "1,046.542\n2,465.198\n",
         "Angiotensin II\t1,046.542\nACTH 18-39\t2,465.198\n",
         'Angiotensin II,"1,046.542"\nACTH 18-39,"2,465.198"\n',

@@ -104,6 +104,10 @@ READ = {
     "side by side, with no header": lambda spots: side_by_side(spots)[1:],
     "blocks after titles": lambda spots: blocks(spots, ["Spot {}"]),
     "blocks after comments": lambda spots: blocks(spots, ["# {}"]),
+    "blocks with totals": lambda spots: [
+        row for w in spots for row in [[w], ["mz", "int"], *spots[w], ["Total", 1234.5]]
+    ],
+    "long, with a total": lambda spots: [*long(spots), ["Total", 98765.5, 1234.5]],
     "blocks after empty lines": lambda spots: blocks(spots, []),
     "blocks with headers": lambda spots: blocks(spots, ["m/z", "intensity"]),
     "blocks with titles and headers": lambda spots: blocks(spots, [], ["{}"], ["mass", "area"]),
@@ -115,6 +119,12 @@ IN_DOUBT = {
     "transposed, with no names": lambda spots: [row[1:] for row in transposed(spots)],
     "side by side, by unknown headings": lambda spots: side_by_side(spots, ("x{}", "y{}")),
     "side by side, headed once": lambda spots: [["m/z", "int", "", ""], *side_by_side(spots)[1:]],
+    "rows of masses and of heights": lambda spots: [
+        [name, *row]
+        for w in spots
+        for name, row in zip((w, ""), zip(*spots[w], strict=True), strict=True)
+    ],
+    "masses and heights in turn": lambda spots: [[n for p in spots[w] for n in p] for w in spots],
     "blocks after counts": lambda spots: blocks(spots, ["12"]),
 }
 

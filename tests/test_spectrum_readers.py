@@ -128,6 +128,7 @@ def test_bare_masses(folder, header, mark):
         ("a.csv", "842.5,1\n927.5,\n1045.5,3\n", "line 2: the intensity is missing"),
         ("a.csv", "#REF!,1\n927.5,2\n1045.5,3\n", "line 1: the m/z '#REF!'"),
         ("a.csv", "842.5,1\n927.5,2\nNaN,3\n", "line 3: the m/z is missing"),
+        ("a.txt", "#DIV/0!\n927.5\n1045.5\n1100.5\n", "line 1: the m/z '#DIV/0!'"),
         ("a.txt", "842.5 1\n-927.5 2\n", "negative"),
         ("a.txt", "Notes\non the\nplate\n", "no column of m/z"),
         ("a.pkl", pickle.dumps([1.5, 0]), "not a text file"),

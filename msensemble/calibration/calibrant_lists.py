@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,11 +16,19 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..io.files import naming, read_text
 from ..io.headings import as_key
-from ..io.table_reader import Table, content_lines, find_separator, split_cells, table_rows
+from ..io.table_reader import (
+    Table,
+    content_lines,
+    find_separator,
+    is_total,
+    split_cells,
+    table_rows,
+)
 from ..peptides.chemistry import PROTON
 
 # Three digits and a fraction tell a mass from the numbers in a name, such as "ACTH 18-39".
 _MASS = re.compile(r"(\d{1,2}[.,'’\s]\d{3}|\d{3,5})[.,]\d+|\d[.,]\d+[eE]\+?0*[234]")
+_FAULTY_MASS = re.compile(r"\d{3,5}|(\w+ )?\S*\d{3}[.,]\d\S*|#\S+|n/?an?|-?inf(inity)?", re.I)
 _CUT_IN_TWO = re.compile(r"(?<![\w.-])\d[, ]\d{3}[.,]\d")
 _AVERAGE = re.compile(r"(?<![a-z])(average|avg|av)(?![a-z])", re.IGNORECASE)
 _MONOISOTOPIC = re.compile(r"(?<![a-z])mono", re.IGNORECASE)
@@ -90,7 +99,7 @@ def _listed(text: str) -> list[Calibrant]:
 
 def _rows(text: str) -> tuple[list[str], list[_Row]]:
     """The cells of the line above the first mass, and the rows that hold one."""
-    lines, numbers = content_lines(text)
+    lines, numbers = content_lines(unicodedata.normalize("NFKC", text))
     separator = find_separator("\n".join(x for x in lines if x[0] != "#" and _MASS.search(x)))
     rows = _split(lines, numbers, separator)
     if not any(row.places for row in rows):  # as in "Angiotensin I (1296.685 Da)"
@@ -99,9 +108,11 @@ def _rows(text: str) -> tuple[list[str], list[_Row]]:
     first = next((row.line for row in rows if row.places), None)
     if first is None:
         raise InputError("the calibrants hold no m/z with decimals, such as 1296.685")
+    width = next(len(row.cells) for row in rows if row.places)
     may_be_cut = separator in ", " and not re.search(r'\d{4}[.,]\d|"\d,\d{3}', text)
     for row in rows:
-        if row.line > first and not row.places and _holds_faulty_mass(row.cells):
+        is_in_table = row.line > first or (len(row.cells) == width and row.line == first - 1)
+        if is_in_table and _holds_faulty_mass(row):
             raise InputError(f"line {row.line}: its mass is not a number with decimals")
         if may_be_cut and any(_CUT_IN_TWO.match(separator.join(p)) for p in pairwise(row.cells)):
             raise InputError(f"line {row.line}: write its mass with no thousands separator")
@@ -112,11 +123,12 @@ def _rows(text: str) -> tuple[list[str], list[_Row]]:
 
 def _split(lines: Sequence[str], numbers: Sequence[int], separator: str) -> list[_Row]:
     rows, kept = table_rows(lines, numbers, separator)
-    return [_Row(n, [cell.strip() for cell in row]) for row, n in zip(rows, kept, strict=True)]
+    found = (_Row(n, [cell.strip() for cell in row]) for row, n in zip(rows, kept, strict=True))
+    return [row for row in found if not is_total(row.cells)]
 
 
-def _holds_faulty_mass(cells: Sequence[str]) -> bool:
-    return any(re.fullmatch(r"\d{3,5}|.*\d{3}[.,]\d.*|#\w.*[!?]", cell) for cell in cells)
+def _holds_faulty_mass(row: _Row) -> bool:
+    return not row.places and any(map(_FAULTY_MASS.fullmatch, row.cells))
 
 
 def _by_heading(
@@ -125,6 +137,10 @@ def _by_heading(
     """Empty if the header does not say which column to take."""
     if not all(len(row.cells) == len(header) for row in rows):
         return []
+    for at, heading in enumerate(header):
+        lacking = [row.line for row in rows if at not in row.places]
+        if _MONOISOTOPIC.search(heading) and 0 < len(lacking) < len(rows):
+            raise InputError(f"line {lacking[0]}: its monoisotopic mass is not a number")
     columns = {
         heading: [float(each[row.places.index(at)]) for row, each in zip(rows, masses, strict=True)]
         for at, heading in enumerate(header)

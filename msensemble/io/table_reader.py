@@ -16,6 +16,7 @@ SEPARATORS = ("\t", ";", "|", ",", " ")
 _NUMBER = re.compile(r"[-+]?(\d[\d.,'’\s]*|[.,]\d+)([eE][-+]?\d+)?")
 _COMMENT = re.compile(r'[ "]*#(?![A-Z/0]+[!?]|N/A)')  # not a spreadsheet's #DIV/0!
 _THOUSANDS = re.compile(r'(?<![\w.,"])(\d{1,2}),\d{3}\.\d')
+_TOTALS = ("total", "totals", "grandtotal", "subtotal", "sum", "mean", "average", "summe", "gesamt")
 _BLANK = ' \t;|,"\xa0'
 _HEAD_LENGTH = 100_000
 MOST_TITLE_ROWS = 200
@@ -72,6 +73,11 @@ def find_decimal_mark(cells: Sequence[str]) -> str:
             "save the numbers with a decimal point"
         )
     return "."
+
+
+def is_total(row: Sequence[str]) -> bool:
+    """Whether a row sums up those above it."""
+    return as_key(next(filter(None, row), "")) in _TOTALS
 
 
 def is_number(cell: str) -> bool:

@@ -21,6 +21,9 @@ from .grid import FAULTY_NUMBER, Column, Grid, cell_at
 from .mass_likeness import SAME_PEAK, are_same_peaks, look_like_masses, may_be_masses
 
 _ROWS_SAMPLED = 50
+_FAULTY_FIRST_MASS = re.compile(
+    r"#[A-Z/0]+[!?]|#?n/?an?|-?inf\w*|(\w+ )?\d{3,5}[.,]\d{2,}\S*", re.I
+)
 _HIGHEST_CHARGE = 9
 _LEAST_MEDIAN_MZ = 100
 _FLIGHT_TIME_FIT = 0.99999  # correlation with the root of m/z
@@ -49,8 +52,12 @@ def bare_grid(text: str) -> Grid | None:
     if len(above) == len(rows[0]) > at + 1 and is_number(above[at + 1]):
         # A faulty m/z is to be reported, and a name that stands only in the first row is needed.
         first -= bool(FAULTY_NUMBER.search(above[at]))
+    elif len(above) == len(rows[0]) > 2 and sum(map(is_number, above)) == widths[0] - 1:
+        first -= 1
     elif at and len(above) == len(rows[0]) and is_number(above[at]):
         first -= 1
+    elif first and widths[0] == 1 and _FAULTY_FIRST_MASS.fullmatch(lines[first - 1].strip()):
+        raise InputError(f"line {numbers[first - 1]}: the m/z '{lines[first - 1]}' is not a number")
     return Grid.below(text, numbers[first] - 1, separator)
 
 
@@ -155,7 +162,9 @@ def _counts_rows(column: Column) -> bool:
 def _mass_column(columns: Sequence[Column]) -> Column:
     """The first, but for names and row numbers before a column with decimals."""
     for column in columns:
-        if any(re.fullmatch(r"[-+\d.,'’ eE]*\d[.,]\d[-+\d.,eE]*", cell) for cell in column.cells):
+        if any(
+            re.fullmatch(r"[-+\d.,'’ ]*\d[.,]0*[1-9][-+\d.,eE]*", cell) for cell in column.cells
+        ):
             return column
         values = column.values
         if values is None:

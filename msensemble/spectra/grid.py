@@ -12,7 +12,14 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..io.table_reader import Table, content_lines, find_decimal_mark, is_number, table_rows
+from ..io.table_reader import (
+    Table,
+    content_lines,
+    find_decimal_mark,
+    is_number,
+    is_total,
+    table_rows,
+)
 from .column_roles import Role, role_of
 from .mass_likeness import is_ordered, look_like_masses, may_be_masses
 
@@ -81,6 +88,9 @@ class Grid:
         first = bisect_right(numbers, n_lines)
         rows, numbers = table_rows(lines[first:], numbers[first:], separator)
         rows = [[cell.strip() for cell in row] for row in rows]
+        # Several rows that start with "total" are the peaks of a spot of that name.
+        if len(rows) > 1 and is_total(rows[-1]) and rows[-1][0] != rows[-2][0]:
+            del rows[-1], numbers[-1]
         n_title_lines = n_lines - bool(headings)
         return cls(headings, rows, numbers, separator, text.splitlines(), n_title_lines)
 

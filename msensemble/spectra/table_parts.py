@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..io.headings import as_key
-from ..io.table_reader import is_number, split_cells
+from ..io.table_reader import is_number, is_total, split_cells
 from .column_roles import MZ, SPOT, role_of
 from .grid import FAULTY_NUMBER, Grid, as_title, cell_at, count_masses, is_text
 from .mass_likeness import is_ordered
@@ -89,6 +89,8 @@ def _blocks(grid: Grid) -> list[_Block]:
             raise InputError(f"line {grid.lines[n_rows]} may hold peaks, but not in the columns")
     keys = _keys(grid.headings)
     for number, (row, line) in enumerate(zip(grid.rows[:n_rows], grid.lines, strict=False)):
+        if is_total(row) and is_text(cell_at(row, at)) and any(map(is_number, row)):
+            continue
         is_peak = is_number(cell_at(row, at)) or not _is_title(row, at, grid.separator)
         between = grid.text_lines[grid.lines[number - 1] : line - 1] if number else ()
         if blocks[-1].rows and (between or not is_peak):

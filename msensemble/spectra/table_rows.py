@@ -17,7 +17,7 @@ from ..io.table_reader import (
     split_cells,
 )
 from .column_roles import INTENSITY, MZ, UNKNOWN, role_of
-from .grid import Grid, is_text
+from .grid import FAULTY_NUMBER, Grid, is_text
 from .mass_likeness import (
     SAME_PEAK,
     are_in_range,
@@ -98,6 +98,8 @@ def spectra_in_rows(text: str) -> list[Spectrum] | None:
         n_names = next((at for at, cell in enumerate(cells) if is_number(cell)), len(cells))
         if len(cells) - n_names < _FEWEST_IN_ROW or not all(map(is_number, cells[n_names:])):
             continue
+        if n_names > 1 and FAULTY_NUMBER.search(cells[n_names - 1]) and any(cells[:n_names]):
+            raise InputError(f"line {number}: the m/z '{cells[n_names - 1][:40]}' is not a number")
         mz = _numbers(cells[n_names:], number)
         is_headed = n_names and all(not c or role_of(c).kind != UNKNOWN for c in cells[:n_names])
         if is_ordered(mz) and (look_like_masses(np.sort(mz)) or is_headed or is_sampled_evenly(mz)):
