@@ -52,9 +52,7 @@ def bare_grid(text: str) -> Grid | None:
     if len(above) == len(rows[0]) > at + 1 and is_number(above[at + 1]):
         # A faulty m/z is to be reported, and a name that stands only in the first row is needed.
         first -= bool(FAULTY_NUMBER.search(above[at]))
-    elif len(above) == len(rows[0]) > 2 and sum(map(is_number, above)) == widths[0] - 1:
-        first -= 1
-    elif at and len(above) == len(rows[0]) and is_number(above[at]):
+    elif len(above) == len(rows[0]) > 2 and sum(map(is_number, above)) >= widths[0] - 1 > 0:
         first -= 1
     elif first and widths[0] == 1 and _FAULTY_FIRST_MASS.fullmatch(lines[first - 1].strip()):
         raise InputError(f"line {numbers[first - 1]}: the m/z '{lines[first - 1]}' is not a number")

@@ -133,7 +133,7 @@ def _below_masses(
     if any(are_masses):
         if not any(corner):
             return None
-        if not all(are_masses):
+        if not all(are_masses) or (any(names) and not all(map(is_text, names))):
             line = grid.lines[are_masses.index(True)]
             raise InputError(f"line {line} may hold masses or heights; put the peaks in columns")
         if not any(names):  # a label, and a list that is wrapped
