@@ -59,6 +59,40 @@ def checksums(const uint8_t[::1] residues, const int64_t[::1] starts, const int6
     return result
 
 
+cdef inline void add_walk(
+    float *total, const float[:, :, ::1] table, const uint8_t *letter, int step, Py_ssize_t most
+) noexcept nogil:
+    """Adds table[distance, letter] along a sequence. The 0 at its end is the last letter added."""
+    cdef Py_ssize_t distance
+    for distance in range(min(most, table.shape[0])):
+        add_row(total, &table[distance, letter[distance * step], 0], table.shape[2])
+        if letter[distance * step] == 0:
+            return
+
+
+@cython.final
+cdef class EndFeatures:
+    """Sums of table[distance, letter], walking inwards and outwards from a peptide's two ends."""
+
+    cdef const float[:, :, ::1] before, first, last, after
+    cdef const float[::1] unknown_flanks
+
+    def __init__(self, before, first, last, after, unknown_flanks):
+        self.before, self.first, self.last, self.after = before, first, last, after
+        self.unknown_flanks = unknown_flanks
+
+    cdef void describe(
+        self, const uint8_t *residues, Py_ssize_t size, Py_ssize_t start, Py_ssize_t end, float *row
+    ) noexcept nogil:
+        add_walk(row, self.first, residues + start, 1, end - start)
+        add_walk(row, self.last, residues + end - 1, -1, end - start)
+        if (start == 0 or residues[start - 1] == 0) and (end == size or residues[end] == 0):
+            add_row(row, &self.unknown_flanks[0], self.unknown_flanks.shape[0])
+        else:
+            add_walk(row, self.before, residues + start - 1, -1, start)
+            add_walk(row, self.after, residues + end, 1, size - end)
+
+
 cdef enum Operation:
     DIVIDE, LOG, CAP
 
@@ -75,19 +109,27 @@ cdef class BondFeatures:
 
     cdef const float[:, :, ::1] bonds, positions
     cdef const float[:, ::1] steps
+    cdef EndFeatures end_features  # the last columns, or None
+    cdef Py_ssize_t n_end_columns
 
-    def __init__(self, bonds, positions, steps):
+    def __init__(self, bonds, positions, steps, EndFeatures end_features):
         self.bonds, self.positions, self.steps = bonds, positions, steps
+        self.end_features = end_features
+        self.n_end_columns = 0 if end_features is None else end_features.unknown_flanks.shape[0]
 
     def of_spans(
         self, const uint8_t[::1] residues, const int64_t[::1] starts, const int64_t[::1] ends
     ):
-        result = np.zeros((starts.shape[0], self.n_columns()), np.float32)
+        cdef Py_ssize_t i, n_own = self.n_columns(), size = residues.shape[0]
+        result = np.zeros((starts.shape[0], n_own + self.n_end_columns), np.float32)
         cdef float[:, ::1] out = result
-        cdef Py_ssize_t i
         with nogil:
             for i in range(starts.shape[0]):
                 self.describe(&residues[starts[i]], ends[i] - starts[i], &out[i, 0])
+                if self.n_end_columns:
+                    self.end_features.describe(
+                        &residues[0], size, starts[i], ends[i], &out[i, n_own]
+                    )
         return result
 
     cdef inline Py_ssize_t n_columns(self) noexcept nogil:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -224,10 +225,90 @@ class CompositionFeatures(TabulatedFeatures):
         return features
 
 
+class EndSum(NamedTuple):
+    """A feature that adds up a value for each letter, at some distances from a peptide's ends."""
+
+    values: Floats  # a `letter_table`
+    # The weight of each distance. "before" and "after" lie outside the peptide.
+    before: Sequence[float] = ()
+    first: Sequence[float] = ()
+    last: Sequence[float] = ()
+    after: Sequence[float] = ()
+
+
+def only(*places: int) -> list[float]:
+    """Weights of 1 for these places, where 1 is the residue next to the end."""
+    return [float(place in places) for place in range(1, max(places) + 1)]
+
+
+class ContextFeatures(CompositionFeatures):
+    """Composition, with the residues around both cleavage sites and the place in the protein.
+
+    A peptide that comes without its protein gets the flanks of an average one.
+    """
+
+    reach = 20  # residues on either side; a longer reach gained nothing in cross-validation
+
+    def end_sums(self) -> dict[str, EndSum]:
+        hydropathy, terminus = scale_table(["KYTJ820101"])[:, 0], indicator("\0")
+        sums = {
+            "protein N-terminus": EndSum(terminus, before=only(1)),
+            "protein C-terminus": EndSum(terminus, after=only(1)),
+            "follows R": EndSum(indicator("R"), before=only(1)),
+        }
+        near = {"KR": indicator("KR"), "DE": indicator("DE"), "hydropathy": hydropathy}
+        for name, values in near.items():
+            sums |= {f"{name} {at} before": EndSum(values, before=only(at)) for at in (2, 3)}
+            sums |= {f"{name} {at} after": EndSum(values, after=only(at)) for at in (1, 2)}
+        for letters in ("KR", "DE"):
+            sums[f"{letters} 2 to 6 before"] = EndSum(near[letters], before=only(2, 3, 4, 5, 6))
+            sums[f"{letters} 1 to 5 after"] = EndSum(near[letters], after=only(1, 2, 3, 4, 5))
+        sums["P 2 before"] = EndSum(indicator("P"), before=only(2))
+        sums["P 2 after"] = EndSum(indicator("P"), after=only(2))
+
+        # Summed over the residues up to the terminus, these steps give log(1 + distance).
+        log_steps, any_residue = np.diff(np.log1p(range(self.reach + 1))), indicator(AMINO_ACIDS)
+        sums["log distance to N-terminus"] = EndSum(any_residue, before=log_steps)
+        sums["log distance to C-terminus"] = EndSum(any_residue, after=log_steps)
+        window = np.full(self.reach, 0.5 / self.reach)
+        around = {"hydropathy": hydropathy, "C": indicator("C"), "KR": indicator("KR")}
+        for name, values in around.items():
+            sums[f"{name} around"] = EndSum(values, before=window, after=window)
+
+        inside = {"DE": indicator("DE"), "P": indicator("P"), "hydropathy": hydropathy}
+        for name, values in inside.items():
+            sums |= {f"{name} {at} from the end": EndSum(values, last=only(at)) for at in (2, 3)}
+        for letters in ("C", "E", "M", "ST"):
+            sums[f"starts with {letters}"] = EndSum(indicator(letters), first=only(1))
+        return sums
+
+    def tabulate(self) -> State:
+        own, sums = super().tabulate(), self.end_sums()
+        tables = {}
+        for side in ("before", "first", "last", "after"):
+            weights = [getattr(feature, side) for feature in sums.values()]
+            tables[side] = np.zeros((max(map(len, weights)), 128, len(sums)), np.float32)
+            for column, (feature, at) in enumerate(zip(sums.values(), weights, strict=True)):
+                tables[side][: len(at), :, column] = np.outer(at, feature.values)
+        # The average flanks: any residue anywhere, but K or R before the peptide.
+        anywhere, cut = indicator(AMINO_ACIDS) / len(AMINO_ACIDS), indicator("KR") / 2
+        outside = np.concatenate([tables["before"][1:], tables["after"]]).sum(axis=0)
+        tables["unknown_flanks"] = (anywhere @ outside + cut @ tables["before"][0]).astype("f4")
+        values = {**own.values, "names": [*own.values["names"], *sums]}
+        return State(values=values, arrays={**own.arrays, **tables})
+
+    @cached_property
+    def _table(self) -> BondTable:
+        ends = dict(self.tables)
+        bonds, positions = ends.pop("bonds"), ends.pop("positions")
+        return BondTable(bonds, positions, self.get_state().values["steps"], ends)
+
+
 @hookimpl
 def msensemble_feature_extractors() -> dict[str, type[FeatureExtractor]]:
     return {
         "heur": HeurFeatures,
         "aaindex": AAIndexFeatures,
         "composition": CompositionFeatures,
+        "context": ContextFeatures,
     }

@@ -13,7 +13,7 @@ from ..io.files import PathLike
 from .model import PeptideModel
 from .predictor import PeakIntensityPredictor, as_model
 from .training import FEWEST_PEPTIDES, Training, correlation
-from .training_options import DEFAULT_FEATURES, DEFAULT_LEARNER, TrainingOptions
+from .training_options import DEFAULT_ENZYME, DEFAULT_LEARNER, TrainingOptions
 from .training_set import TrainingSet
 
 N_RESAMPLES = 1000
@@ -25,6 +25,8 @@ def evaluate(
     learners: Sequence[str] = (),
     features: Sequence[str] = (),
     *,
+    fasta: Any = None,
+    enzyme: Any = DEFAULT_ENZYME,
     n_jobs: int | None = -1,
     **options: Any,
 ) -> pd.DataFrame:
@@ -36,6 +38,8 @@ def evaluate(
         learners: Each is cross-validated by protein with each of `features`. With no candidate
             at all, the default is.
         features: Feature extractors, as "name" or "name(option=value)".
+        fasta: The table's proteins, as `PeakIntensityPredictor.fit` takes them.
+        enzyme: The one that cut them.
         n_jobs: Threads; -1 is every core.
         **options: The training options of `PeakIntensityPredictor`.
 
@@ -51,9 +55,9 @@ def evaluate(
         >>> evaluate(result, learners=["linear", "pls"]).learner.tolist()
         ['linear', 'pls']
     """
-    data = TrainingSet.from_table(table)
+    data = TrainingSet.from_table(table, fasta, enzyme)
     fitted = [(str(m), as_model(m)) for m in models]
-    recipes = product(learners or [DEFAULT_LEARNER], features or [DEFAULT_FEATURES])
+    recipes = product(learners or [DEFAULT_LEARNER], features or [None])
     trainings = [
         Training(data, TrainingOptions(extractor, learner, **options), None, n_jobs)
         for learner, extractor in (recipes if learners or features or not models else [])
@@ -92,9 +96,10 @@ def _apply(
         zip(model.heads, model.predict(data.peptides, list(model.heads), n_jobs), strict=True)
     )
     is_new, figures = ~model.domain.knows_group(data.peptides, data.group), {}
-    was_seen = data.seen_share[is_new] > 0
+    candidates = is_new & data.is_candidate
+    was_seen = data.seen_share[candidates] > 0
     if "detectability" in values and 0 < was_seen.sum() < len(was_seen):
-        figures["detectability_auc"] = roc_auc_score(was_seen, values["detectability"][is_new])
+        figures["detectability_auc"] = roc_auc_score(was_seen, values["detectability"][candidates])
     return values["intensity"], is_new & data.is_measured, figures
 
 

@@ -14,7 +14,7 @@ from ..peptides.notation import parse_peptides
 from ..peptides.sequences import Peptides
 from .model import UNFAMILIAR, PeptideModel
 from .model_file import reading_parts, write_parts
-from .training_options import TrainingOptions
+from .training_options import DEFAULT_ENZYME, TrainingOptions
 
 MODEL_FOLDER = Path(__file__).parents[1] / "models"
 DEFAULT_MODEL = "maldi"
@@ -50,7 +50,7 @@ class PeakIntensityPredictor:
 
     Args:
         features: The feature extractor for `fit`, as "name" or "name(option=value)". The default
-            is "composition".
+            is "composition", or "context" if `fit` is given a FASTA.
         learner: The learner for `fit`, likewise. The default is "lerranco(n_estimators=512)",
             boosted local linear maps; "lerranco(solver=online)" is the thesis's ensemble.
         n_jobs: Threads for training and large predictions; -1 is every core.
@@ -117,12 +117,15 @@ class PeakIntensityPredictor:
             raise InputError("this predictor has no model yet; call fit() first")
         return default_model()
 
-    def fit(self, table: Any) -> Self:
+    def fit(self, table: Any, fasta: Any = None, enzyme: Any = DEFAULT_ENZYME) -> Self:
         """Learns from measured intensities, and cross-validates by protein.
 
         Args:
             table: A DataFrame, a file, an `identify` result or folder, or a list of these. A plain
                 table has the columns sequence and intensity, and protein or spectrum.
+            fasta: One or more files with the table's proteins. The model then learns from each
+                peptide's flanks, and learns detectability from the peptides that did not show.
+            enzyme: The one that cut those proteins, or several.
 
         Returns:
             This predictor.
@@ -140,7 +143,8 @@ class PeakIntensityPredictor:
 
         options = TrainingOptions(self.features, self.learner, **self.options)
         start = None if self.start_from is None else as_model(self.start_from)
-        self._model = Training(TrainingSet.from_table(table), options, start, self.n_jobs).model()
+        data = TrainingSet.from_table(table, fasta, enzyme)
+        self._model = Training(data, options, start, self.n_jobs).model()
         return self
 
     def save(self, path: PathLike) -> None:
@@ -207,7 +211,7 @@ class PeakIntensityPredictor:
             A probability for one peptide, else an array of shape (peptides,).
 
         Raises:
-            InputError: If the model was trained without unseen peptides, as `esi` was.
+            InputError: If the model was trained without unseen peptides.
         """
         (log_odds,) = self.model.predict(_as_peptides(peptides), ["detectability"], self.n_jobs)
         return float(logistic(log_odds)[0]) if _is_single(peptides) else logistic(log_odds)

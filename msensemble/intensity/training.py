@@ -21,7 +21,12 @@ from ..threads import thread_map
 from .applicability import ERROR_QUANTILES, ApplicabilityDomain, checksums
 from .held_out import HeldOutShifts, form_keys
 from .model import Fitted, Head, PeptideModel
-from .training_options import DEFAULT_FEATURES, DEFAULT_LEARNER, TrainingOptions
+from .training_options import (
+    DEFAULT_FEATURES,
+    DEFAULT_LEARNER,
+    FEATURES_IN_PROTEINS,
+    TrainingOptions,
+)
 from .training_set import TrainingSet
 
 FEWEST_PEPTIDES = 10
@@ -49,7 +54,8 @@ class Training:
     ) -> None:
         if start and options.features not in (None, start.notes["features"]):
             raise InputError(f"the starting model fixes the features: {start.notes['features']}")
-        self.features = start.notes["features"] if start else options.features or DEFAULT_FEATURES
+        default = FEATURES_IN_PROTEINS if data.peptides.has_flanks.any() else DEFAULT_FEATURES
+        self.features = start.notes["features"] if start else options.features or default
         self.learner = options.learner or DEFAULT_LEARNER
         self.detector = options.detectability_learner or self.learner
         self.data, self.options, self.start, self.n_jobs = data, options, start, n_jobs
@@ -119,9 +125,9 @@ class Training:
         judged = self.is_judged
         figures = {"r": correlation(self.held_out[judged], self.data.log_intensity[judged])}
         if self.has_detector:
-            figures["detectability_auc"] = float(
-                roc_auc_score(~self.is_unseen, self._held_out_seen)
-            )
+            rows = self.data.is_candidate
+            auc = roc_auc_score(~self.is_unseen[rows], self._held_out_seen[rows])
+            figures["detectability_auc"] = float(auc)
         return figures
 
     def model(self) -> PeptideModel:
@@ -199,8 +205,8 @@ class Training:
         return table.form.to_numpy(), table.log.to_numpy(), weights
 
     def _fit_detector(self, rows: Bools) -> Learner:
-        learner = resolve("learner", self.detector)
-        _refusing(self.detector, learner.fit, self.X[rows], self.data.seen_share[rows], None)
+        learner, rows = resolve("learner", self.detector), rows & self.data.is_candidate
+        _refusing(self.detector, learner.fit, self.X[rows], self.data.seen_target[rows], None)
         return learner
 
     @cached_property
@@ -228,9 +234,10 @@ class Training:
 
     def _log_odds_line(self) -> tuple[float, float]:
         """Platt scaling of the detector's held-out outputs."""
-        share = self.data.seen_share
+        rows = self.data.is_candidate
+        share = self.data.seen_share[rows]
         line = LogisticRegression(C=100).fit(
-            np.tile(self._held_out_seen, 2)[:, None],
+            np.tile(self._held_out_seen[rows], 2)[:, None],
             np.repeat([1, 0], len(share)),
             sample_weight=np.concatenate([share, 1 - share]),
         )

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from ..errors import unknown_name
 
 DEFAULT_FEATURES = "composition"
+FEATURES_IN_PROTEINS = "context"  # the default where a FASTA gives the flanks
+DEFAULT_ENZYME = "Trypsin"
 # More members would gain little, and every peptide of a database has to pass through them.
 DEFAULT_LEARNER = "lerranco(n_estimators=512)"
 

@@ -1,6 +1,6 @@
 """The targets that a predictor learns from measured intensities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,12 +9,16 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Bools, Floats, Ints
+from ..io.files import as_paths
 from ..learn.resampling import grouped_folds
+from ..peptides.fasta import read_fasta
 from ..peptides.notation import parse_forms
 from ..peptides.sequences import Peptides
 from ..plugin.registry import resolve
+from .importers import identification
 from .importers.tables import read_intensities
-from .training_options import DEFAULT_FEATURES
+from .training_options import DEFAULT_ENZYME, DEFAULT_FEATURES
+from .unseen import DetectedProteins
 
 N_FOLDS = 5
 FEWEST_GROUPS = 2
@@ -27,31 +31,54 @@ class TrainingSet:
     forms: pd.MultiIndex  # sequence and modifications
     peptides: Peptides
     log_intensity: Floats  # relative to the protein's other peptides; NaN if never measured
-    seen_share: Floats  # of the spectra that hold its protein
+    seen_share: Floats  # of the spectra that hold its protein; NaN if its like was not looked for
+    seen_target: Floats  # what the detector learns: that share, less any luck of its protein
     group: Ints  # its protein; no fold splits a group
     # Each centred log intensity, with its form's row and its sample: one protein in one run.
     measurements: pd.DataFrame
 
     @classmethod
-    def from_table(cls, source: Any) -> Self:
-        """From whatever `read_intensities` takes."""
-        rows = read_intensities(source).rows
-        rows = rows.assign(seen=rows.intensity.notna(), log=np.log(rows.intensity))
+    def from_table(cls, source: Any, fasta: Any = None, enzyme: Any = DEFAULT_ENZYME) -> Self:
+        """From whatever `read_intensities` takes. A FASTA adds flanks and unseen peptides."""
+        table = read_intensities(source)
+        if not fasta:
+            return cls.from_rows(table.rows)
+        detected = DetectedProteins.find(table.rows.sequence, read_fasta(as_paths(fasta)), enzyme)
+        # Our own search lists its unseen peptides, and knows which of them a peak may hide.
+        is_complete = identification.NAME in table.layout
+        candidates = None if is_complete else detected.candidates(table.rows)
+        return cls.from_rows(table.rows, candidates).within(detected)
+
+    @classmethod
+    def from_rows(cls, rows: pd.DataFrame, candidates: pd.DataFrame | None = None) -> Self:
+        """From an `IntensityTable`'s rows. If there are candidates, only they teach detection."""
+        seen = rows.intensity.notna().astype(float) if candidates is None else np.nan
+        rows = rows.assign(seen=seen, seen_target=seen, log=np.log(rows.intensity))
         samples = rows.groupby(["spectrum", "protein"]).log
         rows["sample"] = samples.ngroup()
         # A protein's only peptide says nothing of how it compares with others.
         rows["log"] = (rows.log - samples.transform("mean")).where(samples.transform("count") > 1)
+        if candidates is not None:
+            names = "\n" + candidates.protein.astype(str)  # unlike any name in a table
+            added = candidates.assign(protein=names, modifications="", sample=-1)
+            rows = pd.concat([rows, added], ignore_index=True)
         rows["group"] = _groups(rows)
         by_form = rows.groupby(["sequence", "modifications"])
-        forms = by_form.agg({"log": "mean", "seen": "mean", "group": "first"})
+        forms = by_form.agg(
+            {"log": "mean", "seen": "mean", "seen_target": "mean", "group": "first"}
+        )
         return cls(
             forms.index,
             parse_forms(*(forms.index.get_level_values(level) for level in (0, 1))),
             forms.log.to_numpy(),
             forms.seen.to_numpy(),
+            forms.seen_target.to_numpy(),
             forms.group.to_numpy(),
             rows.assign(form=by_form.ngroup())[["form", "sample", "log"]].dropna(),
         )
+
+    def within(self, detected: DetectedProteins) -> Self:
+        return replace(self, peptides=detected.place(self.peptides))
 
     def __len__(self) -> int:
         return len(self.group)
@@ -65,6 +92,11 @@ class TrainingSet:
     @property
     def is_measured(self) -> Bools:
         return ~np.isnan(self.log_intensity)
+
+    @property
+    def is_candidate(self) -> Bools:
+        """The rows that say whether a peptide shows."""
+        return ~np.isnan(self.seen_share)
 
     def folds(self) -> list[Bools]:
         """The rows of each fold. Proteins with measured peptides are spread evenly."""

@@ -101,6 +101,11 @@ class Peptides:
         """The number of residues of each, in shape (peptides,)."""
         return self.ends - self.starts
 
+    @property
+    def has_flanks(self) -> Bools:
+        """Whether each lies within a longer protein, in shape (peptides,)."""
+        return (self.residues[self.starts - 1] != 0) | (self.residues[self.ends] != 0)
+
     def sequences(self) -> list[str]:
         """The peptides as text.
 
@@ -173,6 +178,18 @@ class Peptides:
         return sums.reshape(len(self), *table.shape[2:])
 
 
+def _single(array: Floats) -> Floats:
+    return np.ascontiguousarray(array, np.float32)
+
+
+def _end_features(tables: Mapping[str, Floats]) -> kernels.EndFeatures:
+    row_shape = tables["unknown_flanks"].shape
+    walks = [tables[name] for name in ("before", "first", "last", "after")]
+    if any(walk.shape[1:] != (N_LETTERS, *row_shape) for walk in walks):
+        raise InputError("a table of features has the wrong shape")
+    return kernels.EndFeatures(**{name: _single(table) for name, table in tables.items()})
+
+
 class BondTable:
     """Features that compiled code computes in one pass: sums over bonds, then positions' traits.
 
@@ -181,10 +198,18 @@ class BondTable:
         positions: Shape (offsets from the N-terminus, 128, traits).
         steps: Applied in order. ("divide", column, other, b) is x / (b + the other column),
             ("log", column, a, b) is a·log(x) + b, and ("cap", column, a, 0) is min(x, a).
+        ends: Further sums, over the residues around the peptide's ends. "before" and "after" walk
+            outwards through the protein and stop at its terminus, letter 0. "first" and "last"
+            walk inwards. Each has shape (distances, 128, sums). A peptide with no residue on
+            either side gets "unknown_flanks", of shape (sums,), in place of the outward sums.
     """
 
     def __init__(
-        self, bonds: Floats, positions: Floats | None = None, steps: Sequence[Sequence[Any]] = ()
+        self,
+        bonds: Floats,
+        positions: Floats | None = None,
+        steps: Sequence[Sequence[Any]] = (),
+        ends: Mapping[str, Floats] | None = None,
     ) -> None:
         positions = np.zeros((0, N_LETTERS, 0)) if positions is None else positions
         n_columns = bonds.shape[2] + len(positions) * positions.shape[2]
@@ -194,9 +219,13 @@ class BondTable:
         ):
             raise InputError("a table of features has the wrong shape, or a step has no column")
         coded = np.reshape([(kernels.OPERATIONS.index(s[0]), *s[1:]) for s in steps], (-1, 4))
-        self._arguments = bonds, positions, steps
-        arrays = (np.ascontiguousarray(array, np.float32) for array in (bonds, positions, coded))
-        self._kernel = kernels.BondFeatures(*arrays)
+        self._arguments = bonds, positions, steps, ends
+        self._kernel = kernels.BondFeatures(
+            _single(bonds),
+            _single(positions),
+            _single(coded),
+            _end_features(ends) if ends else None,
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._arguments
@@ -208,6 +237,6 @@ class BondTable:
             peptides: The batch to describe.
 
         Returns:
-            Shape (peptides, sums + offsets × traits), in single precision.
+            Shape (peptides, sums + offsets × traits + sums of `ends`), in single precision.
         """
         return self._kernel.of_spans(peptides.residues, peptides.starts, peptides.ends)
