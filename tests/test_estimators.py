@@ -55,7 +55,6 @@ def online(n_estimators=30, **settings):
         ],
         "a weight is not a repeated row where rows are drawn at random",
     ),
-    xfail_strict=False,
 )
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)

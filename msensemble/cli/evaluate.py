@@ -10,6 +10,7 @@ from .training_options import (
     DetectabilityLearner,
     Duplicates,
     Levels,
+    Scale,
     Tables,
     Unseen,
     read_and_report,
@@ -31,6 +32,7 @@ def evaluate(
     levels: Levels = TrainingOptions.levels,
     unseen: Unseen = TrainingOptions.unseen,
     weight_by_occurrence: ByOccurrence = False,
+    scale: Scale = None,
     threads: Threads = None,
 ) -> None:
     """Compare models, learners and feature sets on proteins that they have not seen."""
@@ -40,7 +42,7 @@ def evaluate(
 
     if not (model or learner or features):
         model, learner = list(shipped_models()), [DEFAULT_LEARNER]
-    table = read_and_report(tables)
+    table = read_and_report(tables, scale)
     with text_output(output, [*table.inputs, *map(Path, model or ())]) as stream:
         comparison = evaluate(
             table,

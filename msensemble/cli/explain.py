@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from .common import Model, Threads, say, text_output
-from .training_options import read_and_report
+from .training_options import Scale, read_and_report
 
 
 def explain(
@@ -13,6 +13,7 @@ def explain(
         list[Path] | None, typer.Argument(help="Measured intensities, for more figures.")
     ] = None,
     model: Model = None,
+    scale: Scale = None,
     threads: Threads = None,
 ) -> None:
     """Draw what a model responds to, its prototypes, and how it fits a table."""
@@ -24,7 +25,7 @@ def explain(
     from ..report.explanation import explanation_figures
 
     explained = read_model(model or DEFAULT_MODEL)
-    table = read_and_report(tables) if tables else None
+    table = read_and_report(tables, scale) if tables else None
     with text_output(output / "relevance.tsv", table.inputs if table else ()) as stream:
         data = TrainingSet.from_table(table) if table else None
         explanation = Explanation(explained, data, threads or -1)

@@ -10,6 +10,7 @@ from .training_options import (
     DetectabilityLearner,
     Duplicates,
     Levels,
+    Scale,
     Tables,
     Unseen,
     read_and_report,
@@ -37,6 +38,7 @@ def train(
     levels: Levels = TrainingOptions.levels,
     unseen: Unseen = TrainingOptions.unseen,
     weight_by_occurrence: ByOccurrence = False,
+    scale: Scale = None,
     threads: Threads = None,
 ) -> None:
     """Train a model on your own intensities, and say how well it predicts unseen proteins."""
@@ -50,7 +52,7 @@ def train(
         features, learner, detectability_learner, duplicates, weight_by_occurrence, levels, unseen
     )
     start = read_model(start_from) if start_from else None
-    table = read_and_report(tables)
+    table = read_and_report(tables, scale)
     refuse_overwriting([output], [*table.inputs, *([model_path(start_from)] if start_from else [])])
     training = Training(TrainingSet.from_table(table), options, start, threads or -1, progress_bar)
     model = training.model()
