@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from shared_data import DATA, ESI_SETS, esi_table, maldi_table, read_table
 from tabulate import tabulate
-from train_shipped import MALDI_LEARNERS, train_esi
+from train_shipped import MALDI_LEARNERS
 
 from msensemble import PeakIntensityPredictor, evaluate, quantify
 from msensemble.intensity.evaluation import correlation_interval
@@ -86,15 +86,12 @@ def esi() -> Iterator[Row]:
     for name in ESI_SETS:
         peptides = esi_peptides(name)
         own = held_out(peptides, esi_table(name))
-        others = train_esi([other for other in ESI_SETS if other != name])
-        elsewhere = evaluate(esi_table(name), [others]).iloc[0]
         yield {
             "set": name,
             "peptides": f"{len(own):,}",
             "r": f"{own.y.corr(own.predicted):.3f}",
             "LightGBM": f"{baselines[name, 'lgbm_cv']:.3f}",
             "90% interval covers": f"{own.covered.mean():.1%}",
-            "trained on the other four": f"{elsewhere.r:.3f} on {elsewhere.peptides:,}",
         }
 
 
@@ -125,8 +122,8 @@ def learners() -> Iterator[Row]:
 def scarce() -> Iterator[Row]:
     """A few proteins of one set, with and without a model of the other sets to start from."""
     name = "gotti_ecoli_dia"
-    start, peptides = train_esi([s for s in ESI_SETS if s != name]), esi_peptides(name)
-    known = pd.concat([esi_table(s) for s in ESI_SETS if s != name]).sequence
+    others, peptides = [esi_table(s) for s in ESI_SETS if s != name], esi_peptides(name)
+    start, known = PeakIntensityPredictor().fit(others), pd.concat(others).sequence
     is_new = ~peptides.sequence.isin(known).groupby(peptides.protein).transform("any")
     is_test = is_new & (grouped_folds(peptides.protein.to_numpy(), 2) == 0)
     test, pool = peptides[is_test], peptides[~is_test]

@@ -267,10 +267,13 @@ class ContextFeatures(CompositionFeatures):
         sums["P 2 after"] = EndSum(indicator("P"), after=only(2))
 
         # Summed over the residues up to the terminus, these steps give log(1 + distance).
-        log_steps, any_residue = np.diff(np.log1p(range(self.reach + 1))), indicator(AMINO_ACIDS)
+        log_steps, any_residue = (
+            np.diff(np.log1p(range(self.reach + 1))).tolist(),
+            indicator(AMINO_ACIDS),
+        )
         sums["log distance to N-terminus"] = EndSum(any_residue, before=log_steps)
         sums["log distance to C-terminus"] = EndSum(any_residue, after=log_steps)
-        window = np.full(self.reach, 0.5 / self.reach)
+        window = [0.5 / self.reach] * self.reach
         around = {"hydropathy": hydropathy, "C": indicator("C"), "KR": indicator("KR")}
         for name, values in around.items():
             sums[f"{name} around"] = EndSum(values, before=window, after=window)

@@ -197,7 +197,7 @@ def test_explain(run, saved, tmp_path):
     assert (
         run("explain", saved, "--model", tmp_path / "lab.msmodel", "-o", tmp_path / "why")[0] == 0
     )
-    assert len(list((tmp_path / "why").glob("*.png"))) == 10
+    assert len(list((tmp_path / "why").glob("*.png"))) == 11
     relevance = parsed((tmp_path / "why" / "relevance.tsv").read_text())
     assert {"R", "GB500"} & set(relevance.feature[:3])
     assert {"model", "oob", "lasso"} <= set(relevance)

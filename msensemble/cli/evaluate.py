@@ -3,8 +3,9 @@ from typing import Annotated
 
 import typer
 
-from ..intensity.training_options import DEFAULT_LEARNER, TrainingOptions
-from .common import TableOutput, Threads, text_output
+from ..intensity.training_options import DEFAULT_ENZYME, DEFAULT_LEARNER, TrainingOptions
+from .common import Fasta, TableOutput, Threads, text_output
+from .digestion_options import Enzyme
 from .training_options import (
     ByOccurrence,
     DetectabilityLearner,
@@ -27,6 +28,8 @@ def evaluate(
     learner: Annotated[list[str] | None, _repeatable("A learner to cross-validate")] = None,
     features: Annotated[list[str] | None, _repeatable("Features to cross-validate")] = None,
     output: TableOutput = None,
+    fasta: Fasta = None,
+    enzyme: Enzyme = None,
     detectability_learner: DetectabilityLearner = None,
     duplicates: Duplicates = TrainingOptions.duplicates,
     levels: Levels = TrainingOptions.levels,
@@ -43,12 +46,14 @@ def evaluate(
     if not (model or learner or features):
         model, learner = list(shipped_models()), [DEFAULT_LEARNER]
     table = read_and_report(tables, scale)
-    with text_output(output, [*table.inputs, *map(Path, model or ())]) as stream:
+    with text_output(output, [*table.inputs, *(fasta or ()), *map(Path, model or ())]) as stream:
         comparison = evaluate(
             table,
             model or (),
             learner or (),
             features or (),
+            fasta=fasta,
+            enzyme=enzyme or DEFAULT_ENZYME,
             n_jobs=threads or -1,
             detectability_learner=detectability_learner,
             duplicates=duplicates,

@@ -1,10 +1,11 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from ..intensity.training_options import TrainingOptions
+from ..intensity.training_options import DEFAULT_ENZYME, TrainingOptions
 from .common import Threads, progress_bar, say
+from .digestion_options import Enzyme
 from .training_options import (
     ByOccurrence,
     DetectabilityLearner,
@@ -16,16 +17,20 @@ from .training_options import (
     read_and_report,
 )
 
-if TYPE_CHECKING:
-    from ..intensity.model import PeptideModel
-    from ..intensity.training import Training
-
 
 def train(
     tables: Tables,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file.", metavar="FILE")],
+    fasta: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="The proteins, for flanks and unseen peptides; repeatable.", metavar="FILE"
+        ),
+    ] = None,
+    enzyme: Enzyme = None,
     features: Annotated[
-        str | None, typer.Option(help="[default: composition]", metavar="NAME")
+        str | None,
+        typer.Option(help="[default: composition, or context with --fasta]", metavar="NAME"),
     ] = None,
     learner: Annotated[
         str | None, typer.Option(help="[default: lerranco(n_estimators=512)]", metavar="NAME")
@@ -45,6 +50,7 @@ def train(
     from ..intensity.model_file import write_parts
     from ..intensity.predictor import model_path, read_model
     from ..intensity.training import Training
+    from ..intensity.training_report import TrainingReport
     from ..intensity.training_set import TrainingSet
     from ..io.files import refuse_overwriting
 
@@ -53,42 +59,14 @@ def train(
     )
     start = read_model(start_from) if start_from else None
     table = read_and_report(tables, scale)
-    refuse_overwriting([output], [*table.inputs, *([model_path(start_from)] if start_from else [])])
-    training = Training(TrainingSet.from_table(table), options, start, threads or -1, progress_bar)
+    models = [model_path(start_from)] if start_from else []
+    refuse_overwriting([output], [*table.inputs, *(fasta or ()), *models])
+    data = TrainingSet.from_table(table, fasta, enzyme or DEFAULT_ENZYME)
+    training = Training(data, options, start, threads or -1, progress_bar)
     model = training.model()
     write_parts(output, model.to_parts())
-    _print_methods(model, len(start.learners) if start else 0)
-    _print_accuracy(training)
+    report = TrainingReport(training, model)
+    print(*report.lines(), sep="\n")
+    for warning in report.warnings():
+        say(f"warning: {warning}")
     say(f"Wrote {output}")
-
-
-def _print_methods(model: "PeptideModel", n_inherited: int) -> None:
-    """A training adds a learner of intensity and, with enough unseen peptides, a second one."""
-    trained = model.learners[n_inherited:]
-    for target, (name, learner) in zip(("intensity", "detectability"), trained, strict=False):
-        print(f"Learned {target} by: {getattr(learner, 'method', None) or name}")
-
-
-def _print_accuracy(training: "Training") -> None:
-    from ..intensity.predictor import read_model, shipped_models
-    from ..intensity.training import FEWEST_PEPTIDES, correlation
-
-    data, accuracy = training.data, training.accuracy()
-    if (n_judged := training.is_judged.sum()) < FEWEST_PEPTIDES:
-        print("No cross-validated r: the starting model was trained on these proteins")
-    else:
-        print(f"Cross-validated r: {accuracy['r']:.3f} on {n_judged:,} peptides")
-    if "detectability_auc" in accuracy:
-        print(f"Cross-validated detectability AUC: {accuracy['detectability_auc']:.3f}")
-    for name in shipped_models():
-        shipped = read_model(name)
-        new = training.is_judged & ~shipped.domain.knows_group(data.peptides, data.group)
-        if new.sum() < FEWEST_PEPTIDES:
-            print(f"Shipped {name} model: not scored, as it was trained on these proteins")
-            continue
-        y, (theirs,) = data.log_intensity[new], shipped.predict(data.peptides[new], ["intensity"])
-        print(
-            f"Shipped {name} model: r {correlation(y, theirs):.3f}, against your "
-            f"{correlation(y, training.held_out[new]):.3f}, on the {new.sum():,} peptides "
-            "of proteins new to it"
-        )

@@ -57,7 +57,8 @@ def evaluate(
     """
     data = TrainingSet.from_table(table, fasta, enzyme)
     fitted = [(str(m), as_model(m)) for m in models]
-    recipes = product(learners or [DEFAULT_LEARNER], features or [None])
+    extractors: Sequence[str | None] = features or (None,)
+    recipes = product(learners or [DEFAULT_LEARNER], extractors)
     trainings = [
         Training(data, TrainingOptions(extractor, learner, **options), None, n_jobs)
         for learner, extractor in (recipes if learners or features or not models else [])

@@ -1,20 +1,23 @@
 """What a peptide model responds to, and small maps of a table on those features."""
 
 from dataclasses import fields
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..learn.classifiers import MLSIMEnsembleClassifier
 from ..learn.diagnostics import MemberDiagnostics
+from ..learn.effects import partial_dependence, shuffle_effects
 from ..learn.ensemble import MapEnsemble
 from ..learn.estimators import LerrancoRegressor, LocalLinearMap
 from ..learn.relevance import prior_relevance
 from ..learn.resampling import grouped_folds
 from ..peptides.chemistry import AMINO_ACIDS
-from ..peptides.notation import parse_peptides
+from ..peptides.digestion import Digestion
+from ..peptides.fasta import Proteins
 from ..peptides.sequences import Peptides
 from ..plugin.registry import plugin_registry
 from .model import PeptideModel
@@ -26,6 +29,9 @@ MOST_ROWS = 2000
 N_SHOWN, MAP_GRID = 10, (2, 4)
 STRENGTHS = (0.0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 1.0)
 EPOCHS_STRENGTH = 0.9  # the λ whose training is followed epoch by epoch
+RANDOM_PROTEINS_SHAPE = (200, 400)  # proteins and residues; they give over MOST_ROWS peptides
+CURVE_QUANTILES = np.linspace(0.01, 0.99, 15)
+LEAST_TREND = 0.5  # below it, a straight line holds less than a quarter of a feature's effect
 FEWEST_RING_VALUES = 20  # with fewer, a feature's points lie on a few lines
 
 
@@ -54,13 +60,41 @@ class Explanation:
             peptides, self.y = data.peptides[rows], data.log_intensity[rows]
             self.group = data.group[rows]
         self.X = model.extractor.transform(peptides)
-        self.relevance = pd.DataFrame({"feature": self.names, "model": self._sensitivity(random)})
+        self.effects = {
+            head: shuffle_effects(partial(self._predict, head), self.X, random)
+            for head in sorted(model.heads, key=lambda head: head != "intensity")
+        }
+        self.estimates = {}  # of each feature's relevance to the table, by estimator
         if data is not None:
             standard = _standardised(self.X)
             for name in plugin_registry().names("relevance estimator"):
-                self.relevance[name] = prior_relevance(name, "mean", 1, standard, self.y)
-        self.shown = np.argsort(-self.relevance.model.to_numpy())[:N_SHOWN]
+                self.estimates[name] = prior_relevance(name, "mean", 1, standard, self.y)
+        self.shown = self.strongest("intensity", N_SHOWN)
         self.shown_X, self.shown_names = self.X[:, self.shown], list(self.names[self.shown])
+
+    def strongest(self, head: str, count: int) -> Ints:
+        return np.argsort(-self.effects[head].size)[:count]
+
+    def directions(self, head: str) -> list[str]:
+        """What more of each feature does to the prediction, all else being equal."""
+        return [_direction(*effect) for effect in zip(*self.effects[head], strict=True)]
+
+    def relevance(self) -> pd.DataFrame:
+        """A row for each feature, the strongest effect on the intensity first."""
+        table = pd.DataFrame({"feature": self.names})
+        table["model"] = self.effects["intensity"].size
+        table["direction"] = self.directions("intensity")
+        if "detectability" in self.effects:
+            table["detectability"] = self.effects["detectability"].size
+            table["detectability_direction"] = self.directions("detectability")
+        return table.assign(**self.estimates).sort_values("model", ascending=False)
+
+    def curve(self, head: str, column: int) -> tuple[Floats, Floats]:
+        """Values that a feature takes, and how far each moves the mean prediction."""
+        values = np.unique(np.quantile(self.X[:, column], CURVE_QUANTILES, method="nearest"))
+        if len(values) == 1:  # a rare feature
+            values = np.unique(self.X[:, column])[[0, -1]]
+        return values, partial_dependence(partial(self._predict, head), self.X, column, values)
 
     def single_map(self) -> MapEnsemble:
         return LocalLinearMap(MAP_GRID, random_state=0).fit(self.shown_X, self.y).ensemble_
@@ -106,21 +140,17 @@ class Explanation:
         predicted, rows = Training(data, options, None, self.n_jobs).held_out, data.is_measured
         return data.log_intensity[rows], predicted[rows], "cross-validated with the model's options"
 
-    def _sensitivity(self, random: np.random.Generator) -> Floats:
-        """The root mean square change in log intensity."""
-        head, X = self.model.heads["intensity"], self.X.copy()
+    def _predict(self, name: str, X: Floats) -> Floats:
+        head = self.model.heads[name]
+        return head.combine({at: self.model.learners[at].learner.predict(X) for at in head.weights})
 
-        def predict() -> Floats:
-            return head.combine(
-                {at: self.model.learners[at].learner.predict(X) for at in head.weights}
-            )
 
-        before, order, changes = predict(), random.permutation(len(X)), []
-        for column, values in enumerate(self.X.T):
-            X[:, column] = values[order]
-            changes.append(np.sqrt(np.mean((predict() - before) ** 2)))
-            X[:, column] = values
-        return np.array(changes)
+def _direction(size: float, trend: float) -> str:
+    if size == 0:
+        return "none"
+    if abs(trend) < LEAST_TREND:
+        return "mixed"
+    return "raises" if trend > 0 else "lowers"
 
 
 def _thesis_ensemble(strength: float) -> LerrancoRegressor:
@@ -132,8 +162,8 @@ def _standardised(X: Floats) -> Floats:
 
 
 def _random_tryptic_peptides(random: np.random.Generator) -> Peptides:
-    inner = [letter for letter in AMINO_ACIDS if letter not in "KR"]
-    return parse_peptides(
-        "".join([*random.choice(inner, length), random.choice(["K", "R"])])
-        for length in random.integers(6, 22, MOST_ROWS)
-    )
+    """Cut from random proteins, so that they have flanks."""
+    letters = random.choice(list(AMINO_ACIDS), RANDOM_PROTEINS_SHAPE)
+    proteins = Proteins.from_records([("random", "".join(row)) for row in letters])
+    digest = Digestion(missed_cleavages=0, variable=(), mass_range=(700, 3000)).digest(proteins)
+    return digest.peptides[:MOST_ROWS]

@@ -9,7 +9,7 @@ from typing import Any, Self, overload
 
 from ..arrays import Bools, Floats, logistic
 from ..errors import InputError
-from ..io.files import PathLike
+from ..io.files import PathLike, as_paths
 from ..peptides.notation import parse_peptides
 from ..peptides.sequences import Peptides
 from .model import UNFAMILIAR, PeptideModel
@@ -18,10 +18,14 @@ from .training_options import DEFAULT_ENZYME, TrainingOptions
 
 MODEL_FOLDER = Path(__file__).parents[1] / "models"
 DEFAULT_MODEL = "maldi"
+LC_MS_MODEL = "esi"
+# Names for the LC-MS model as it is weighted for one kind of instrument.
+INSTRUMENT_MODELS = {"esi-orbitrap": "orbitrap", "esi-tof": "tof"}
 
 
 def shipped_models() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(MODEL_FOLDER.glob("*.msmodel"))}
+    files = {path.stem: path for path in MODEL_FOLDER.glob("*.msmodel")}
+    return dict(sorted((files | dict.fromkeys(INSTRUMENT_MODELS, files[LC_MS_MODEL])).items()))
 
 
 def model_path(name: PathLike) -> Path:
@@ -35,7 +39,9 @@ def model_path(name: PathLike) -> Path:
 
 def read_model(name: PathLike) -> PeptideModel:
     with reading_parts(model_path(name)) as parts:
-        return PeptideModel.from_parts(parts)
+        model = PeptideModel.from_parts(parts)
+    instrument = INSTRUMENT_MODELS.get(str(name).lower())
+    return model.for_instrument(instrument) if instrument else model
 
 
 @cache
@@ -97,7 +103,7 @@ class PeakIntensityPredictor:
         """Opens a trained model. No code in the file is ever run.
 
         Args:
-            name: A shipped model, "maldi" or "esi", or the path of a model file.
+            name: A shipped model ("maldi", "esi", "esi-orbitrap" or "esi-tof"), or a file's path.
             n_jobs: Threads for large predictions; -1 is every core.
 
         Returns:
@@ -215,6 +221,37 @@ class PeakIntensityPredictor:
         """
         (log_odds,) = self.model.predict(_as_peptides(peptides), ["detectability"], self.n_jobs)
         return float(logistic(log_odds)[0]) if _is_single(peptides) else logistic(log_odds)
+
+    def rank_peptides(
+        self, fasta: Any, background: Any = None, top: int | None = None, **digestion: Any
+    ) -> Any:
+        """Ranks each protein's peptides as targets for an assay. Load "esi" for LC-MS.
+
+        Args:
+            fasta: One or more files of target proteins.
+            background: Files of the sample's other proteins, which a unique peptide is not in.
+            top: Keeps only so many peptides of each protein.
+            **digestion: The settings of `identify` from `enzyme` to `mass_range`. By default the
+                peptides are fully cleaved, and have no variable modification.
+
+        Returns:
+            A DataFrame with a row for each peptide of each protein, the best first.
+
+        Example:
+            >>> from msensemble import PeakIntensityPredictor
+            >>> esi = PeakIntensityPredictor.load("esi")
+            >>> esi.rank_peptides("workflows/example/proteins.fasta", top=2)["rank"][:4].tolist()
+            [1, 2, 1, 2]
+        """
+        import pandas as pd
+
+        from ..peptides.fasta import read_fasta
+        from .assay import assay_digestion, ranked_targets
+
+        proteins, rules = read_fasta(as_paths(fasta)), assay_digestion(digestion)
+        others = read_fasta(as_paths(background)) if background else None
+        pieces = ranked_targets(proteins, self.model, rules, others, top, self.n_jobs)
+        return pd.concat(pieces, ignore_index=True)
 
     def annotate(self, identifications: Any) -> int:
         """Adds predictions to the hits of pyopenms identifications, in place.

@@ -39,11 +39,11 @@ class SearchModel:
         heads = [head for head in SHIFTED_HEADS if head in self.model.heads]
         values, unknown = _predict_held_out(self.model, peptides, heads)
         if len(unknown):
-            values[:, unknown], _ = _predict_held_out(default_model(), peptides[unknown], heads)
+            values[:, unknown], _ = default_model().predict_held_out(peptides[unknown], heads)
         if "detectability" in heads:
             log_odds, log_intensity = values
         else:
-            (log_odds,), _ = _predict_held_out(default_model(), peptides, ["detectability"])
+            (log_odds,), _ = default_model().predict_held_out(peptides, ["detectability"])
             (log_intensity,) = values
         return log_odds, log_intensity
 
@@ -52,10 +52,6 @@ def _predict_held_out(
     model: PeptideModel, peptides: Peptides, heads: list[str]
 ) -> tuple[Floats, Ints]:
     """A row of values for each head, and the peptides whose cross-validated values are unknown."""
-    values = model.predict(peptides, heads)
-    if not isinstance(model, PeptideModel):  # a benchmark's rule, which remembers no peptide
-        return values, np.arange(0)
-    rows, recall = model.held_out.recall(peptides)
-    for row, head in enumerate(heads):
-        values[row, rows] += recall.shifts[:, SHIFTED_HEADS.index(head)]
-    return values, rows[recall.is_unknown]
+    if isinstance(model, PeptideModel):
+        return model.predict_held_out(peptides, heads)
+    return model.predict(peptides, heads), np.arange(0)  # a benchmark's rule remembers no peptide

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -21,6 +21,7 @@ from ..threads import thread_map
 from .applicability import ERROR_QUANTILES, ApplicabilityDomain, checksums
 from .held_out import HeldOutShifts, form_keys
 from .model import Fitted, Head, PeptideModel
+from .odds_line import OddsLine
 from .training_options import (
     DEFAULT_FEATURES,
     DEFAULT_LEARNER,
@@ -41,6 +42,13 @@ def correlation(a: Floats, b: Floats) -> float:
     return float(np.corrcoef(a, b)[0, 1]) if min(a.std(), b.std()) > 1e-9 else 0.0
 
 
+class FormWeights(NamedTuple):
+    """How much each row of a training set counts, for each of the two learners."""
+
+    intensity: Floats
+    detectability: Floats
+
+
 class Training:
     """One table with one set of options. Results are computed when first asked for."""
 
@@ -51,6 +59,7 @@ class Training:
         start: PeptideModel | None = None,
         n_jobs: int | None = None,
         progress: Progress = silent,
+        weights: FormWeights | None = None,
     ) -> None:
         if start and options.features not in (None, start.notes["features"]):
             raise InputError(f"the starting model fixes the features: {start.notes['features']}")
@@ -59,7 +68,7 @@ class Training:
         self.learner = options.learner or DEFAULT_LEARNER
         self.detector = options.detectability_learner or self.learner
         self.data, self.options, self.start, self.n_jobs = data, options, start, n_jobs
-        self.progress = progress
+        self.progress, self.weights = progress, weights
         self.extractor = start.extractor if start else resolve("feature extractor", self.features)
         for choice in (self.learner, self.detector):
             resolve("learner", choice)
@@ -126,7 +135,10 @@ class Training:
         figures = {"r": correlation(self.held_out[judged], self.data.log_intensity[judged])}
         if self.has_detector:
             rows = self.data.is_candidate
-            auc = roc_auc_score(~self.is_unseen[rows], self._held_out_seen[rows])
+            scores = self._held_out_seen
+            if self._prior_odds is not None:
+                scores = self._odds.apply(scores, self._prior_odds[1])
+            auc = roc_auc_score(~self.is_unseen[rows], scores[rows])
             figures["detectability_auc"] = float(auc)
         return figures
 
@@ -137,17 +149,19 @@ class Training:
         (learner, prior_weight), *detector = self._run(jobs, "Training")
 
         learners, heads = (list(start.learners), dict(start.heads)) if start else ([], {})
-        prior = heads.get("intensity", Head({}))
-        weights = {at: prior_weight * weight for at, weight in prior.weights.items()}
-        weights[len(learners)] = 1.0
+        prior = heads.get("intensity", Head({})).times(prior_weight)
+        weights = {**prior.weights, len(learners): 1.0}
         learners.append(Fitted(parse_choice(self.learner)[0], learner))
         censoring, centre = self._censoring
         if detector:
             weights |= {len(learners): censoring} if censoring else {}
-            slope, intercept = self._log_odds_line()
-            heads["detectability"] = Head({len(learners): slope}, intercept)
+            inherited = heads.get("detectability", Head({})).times(self._odds.prior_weight)
+            heads["detectability"] = Head(
+                {**inherited.weights, len(learners): self._odds.slope},
+                inherited.intercept + self._odds.intercept,
+            )
             learners.append(Fitted(parse_choice(self.detector)[0], detector[0]))
-        heads["intensity"] = Head(weights, prior_weight * prior.intercept - censoring * centre)
+        heads["intensity"] = Head(weights, prior.intercept - censoring * centre)
 
         notes = asdict(replace(self.options, features=self.features, learner=self.learner))
         notes |= {
@@ -166,16 +180,16 @@ class Training:
         outputs = {at: fitted.learner.predict(self.X) for at, fitted in enumerate(learners)}
         log_odds = np.zeros(len(self.data))
         if self.has_detector:
-            slope, intercept = self._log_odds_line()
-            held_out_odds = slope * self._held_out_seen + intercept
+            prior = 0.0 if self._prior_odds is None else self._prior_odds[0]
+            held_out_odds = self._odds.apply(self._held_out_seen, prior)
             log_odds = held_out_odds - heads["detectability"].combine(outputs)
         log_intensity = self.held_out - heads["intensity"].combine(outputs)
         shifts = np.column_stack([log_odds, log_intensity])[self.is_used]
         own = HeldOutShifts.of_forms(sequences, form_keys(self.data.peptides[self.is_used]), shifts)
         if self.start is None:
             return own
-        # A new detector replaces the starting model's, and owes it nothing.
-        return own.plus(self.start.held_out, weights=(float(not self.has_detector), prior_weight))
+        odds_weight = self._odds.prior_weight if self.has_detector else 1.0
+        return own.plus(self.start.held_out, weights=(odds_weight, prior_weight))
 
     def _run(self, jobs: list[Callable[[], Any]], step: str) -> list[Any]:
         # How BLAS rounds depends on its number of threads, and a model must not.
@@ -202,11 +216,21 @@ class Training:
             table = table.groupby("form", as_index=False).mean()
         weights = 1.2 - np.exp(-0.25 * table.occurrences.to_numpy() / 0.3)
         weights = weights if self.options.weight_by_occurrence else None
-        return table.form.to_numpy(), table.log.to_numpy(), weights
+        forms = table.form.to_numpy()
+        if self.weights:
+            weights = self.weights.intensity[forms] * (1 if weights is None else weights)
+        return forms, table.log.to_numpy(), weights
+
+    def detector_targets(self, rows: Bools) -> tuple[Ints, Floats, Floats | None]:
+        """As `targets`, for the learner of detectability."""
+        forms = np.flatnonzero(rows & self.data.is_candidate)
+        weights = self.weights.detectability[forms] if self.weights else None
+        return forms, self.data.seen_target[forms], weights
 
     def _fit_detector(self, rows: Bools) -> Learner:
-        learner, rows = resolve("learner", self.detector), rows & self.data.is_candidate
-        _refusing(self.detector, learner.fit, self.X[rows], self.data.seen_target[rows], None)
+        learner = resolve("learner", self.detector)
+        forms, y, weights = self.detector_targets(rows)
+        _refusing(self.detector, learner.fit, self.X[forms], y, weights)
         return learner
 
     @cached_property
@@ -232,16 +256,20 @@ class Training:
         best = line.coef_[1] / max(line.coef_[0], 0.5)
         return max(0.0, 2 * float(best)), float(seen.mean())
 
-    def _log_odds_line(self) -> tuple[float, float]:
-        """Platt scaling of the detector's held-out outputs."""
+    @cached_property
+    def _prior_odds(self) -> tuple[Floats, Floats] | None:
+        """The starting model's log odds, and the same had it not seen these proteins."""
+        if self.start is None or "detectability" not in self.start.heads:
+            return None
+        (own,) = self.start.predict(self.data.peptides, ["detectability"])
+        (held_out,), _ = self.start.predict_held_out(self.data.peptides, ["detectability"])
+        return own, held_out
+
+    @cached_property
+    def _odds(self) -> OddsLine:
         rows = self.data.is_candidate
-        share = self.data.seen_share[rows]
-        line = LogisticRegression(C=100).fit(
-            np.tile(self._held_out_seen[rows], 2)[:, None],
-            np.repeat([1, 0], len(share)),
-            sample_weight=np.concatenate([share, 1 - share]),
-        )
-        return float(line.coef_[0, 0]), float(line.intercept_[0])
+        prior = None if self._prior_odds is None else self._prior_odds[1][rows]
+        return OddsLine.fit(self._held_out_seen[rows], self.data.seen_share[rows], prior)
 
     def _domain(self) -> ApplicabilityDomain:
         data, is_used = self.data, self.is_used

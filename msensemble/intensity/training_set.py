@@ -31,6 +31,7 @@ class TrainingSet:
     forms: pd.MultiIndex  # sequence and modifications
     peptides: Peptides
     log_intensity: Floats  # relative to the protein's other peptides; NaN if never measured
+    has_intensity: Bools  # in any run, even as the only peptide of its protein
     seen_share: Floats  # of the spectra that hold its protein; NaN if its like was not looked for
     seen_target: Floats  # what the detector learns: that share, less any luck of its protein
     group: Ints  # its protein; no fold splits a group
@@ -71,6 +72,7 @@ class TrainingSet:
             forms.index,
             parse_forms(*(forms.index.get_level_values(level) for level in (0, 1))),
             forms.log.to_numpy(),
+            by_form.intensity.count().to_numpy() > 0,
             forms.seen.to_numpy(),
             forms.seen_target.to_numpy(),
             forms.group.to_numpy(),

@@ -17,7 +17,7 @@ ANY_MASS = (300.0, 6500.0)  # m/z; it is the table's lengths that limit the cand
 MOST_MISSED_LOCATED, MOST_MISSED_DERIVED = 2, 1
 FEWEST_SHOWN = 3  # a protein with fewer peptides in a run was too faint to say what else shows
 # Candidates with a missed cleavage outnumber the others and seldom show, so a sample will do.
-MOST_WITH_MISSED_CLEAVAGE = 20_000
+MOST_WITH_MISSED_CLEAVAGE = 10_000
 LEAST_SHARE_LOCATED = 0.25  # below this, the database or the enzyme is not that of the table
 
 

@@ -21,6 +21,7 @@ from .boosting import Rows
 from .checks import checked_grid, generator, member_shares, refuse_huge, relative_weights
 from .diagnostics import MemberDiagnostics
 from .direct import DirectSettings, solve_directly
+from .effects import shuffle_effects
 from .ensemble import MapEnsemble, Members
 from .online import OnlineMaps
 from .quantization import MemberData, decay
@@ -50,6 +51,7 @@ ALSO_DIRECT: dict[str, tuple[object, ...]] = {
 RELEVANCE_USES = ("subspaces", "scaling", "both")
 LEAST_DRAW_WEIGHT = 0.1  # thesis, 8.2
 LARGEST_DEFAULT_SUBSPACE = 25  # the thesis's K for its 531 peptide features
+ROWS_KEPT_FOR_IMPORTANCES = 1000
 
 
 @cache  # once for each cause, not in every fold of a cross-validation
@@ -98,6 +100,7 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         ensemble_: All that is needed to predict.
         solver_, ncl_strength_: As used.
         method_: The algorithm that ran, in words.
+        feature_importances_: Each feature's share in the prediction; they add up to 1.
 
     Examples:
         >>> from sklearn.datasets import make_friedman1
@@ -180,6 +183,9 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         self.solver_ = self._checked_solver(X_unlabelled is not None)
         self._random = generator(self.random_state)
         self.in_bag_: Bools | None = None
+        self._kept_rows = rows[
+            np.flatnonzero(weights)[:: len(rows) // ROWS_KEPT_FOR_IMPORTANCES + 1]
+        ]
         scaling = (Scaling.robust if self.solver_ == "direct" else Scaling.standard)(rows, target)
         scaling, self._draw_weights = self._with_relevance(scaling, rows, target)
         if self.solver_ == "direct":
@@ -243,6 +249,16 @@ class LerrancoRegressor(RegressorMixin, BaseEstimator):
         if self.ncl_strength_ == 0:
             return "independently trained local linear maps (online solver)"
         return "negatively correlated local linear maps (online solver)"
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Shares of the mean squared change in the prediction as each feature is shuffled.
+
+        They are computed when asked for, on a sample of the rows that `fit` was given.
+        """
+        check_is_fitted(self)
+        effects = shuffle_effects(self.ensemble_.predict, self._kept_rows, np.random.default_rng(0))
+        return effects.size**2 / (np.sum(effects.size**2) or 1)
 
     def predict(self, X: ArrayLike) -> Floats:
         """Predicts the target of each row.

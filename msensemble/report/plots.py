@@ -17,6 +17,8 @@ from ..learn.quantization import grid_steps
 
 Names = Sequence[str] | None
 MOST_POINTS = 5000
+FENCE = 3.0  # interquartile ranges beyond the quartiles; Tukey's limit for values that are far out
+DIRECTION_COLOURS = {"raises": "#c0392b", "lowers": "#2166ac", "mixed": "0.55"}
 
 
 def predicted_against_observed(observed: Floats, predicted: Floats, ax: Axes | None = None) -> Axes:
@@ -41,7 +43,11 @@ def predicted_against_observed(observed: Floats, predicted: Floats, ax: Axes | N
 
 
 def relevance_bars(
-    relevance: Floats, names: Names = None, top: int = 20, ax: Axes | None = None
+    relevance: Floats,
+    names: Names = None,
+    top: int = 20,
+    ax: Axes | None = None,
+    directions: Sequence[str] | None = None,
 ) -> Axes:
     """A bar for each of the most relevant features.
 
@@ -50,12 +56,19 @@ def relevance_bars(
         names: One for each feature; x1, x2, ... by default.
         top: How many of the most relevant features to show.
         ax: The axes to draw on; new ones by default.
+        directions: For each feature, whether it "raises" or "lowers" the output, or is "mixed".
 
     Returns:
         The axes.
     """
     ax, best = _axes(ax), np.argsort(-np.asarray(relevance))[:top][::-1]
-    ax.barh(range(len(best)), np.asarray(relevance)[best], tick_label=_labels(names, best))
+    lengths = np.asarray(relevance)[best]
+    words = ["" if directions is None else directions[column] for column in best]
+    colours = [DIRECTION_COLOURS.get(word, "C0") for word in words]
+    bars = ax.barh(range(len(best)), lengths, tick_label=_labels(names, best), color=colours)
+    texts = [f"{length:.2g} {word}".strip() for length, word in zip(lengths, words, strict=True)]
+    ax.bar_label(bars, texts, padding=3, size=8)
+    ax.margins(x=0.18, y=0.01)
     ax.set(xlabel="relevance")
     return ax
 
@@ -128,8 +141,11 @@ def parallel_prototypes(
     """
     ax, (columns, prototypes, outputs) = _axes(ax), _nodes(ensemble, member)
     colours = _output_colours(ensemble, outputs, ax)
-    for prototype, colour in zip(prototypes, colours, strict=True):
+    shown = prototypes.clip(*_usual_range(prototypes))
+    for prototype, colour in zip(shown, colours, strict=True):
         ax.plot(prototype, ".-", color=colour, linewidth=2)
+    for node, column in np.argwhere(shown != prototypes):  # drawn at the limit, with its value
+        ax.annotate(f" {prototypes[node, column]:.3g}", (column, shown[node, column]), size=8)
     ax.set_xticks(range(len(columns)), _labels(names, columns), rotation=45, ha="right")
     ax.set(ylabel="standard deviations", facecolor="0.55")
     return ax
@@ -141,6 +157,7 @@ def codebook(
     X: Floats,
     member: int = 0,
     ax: Axes | None = None,
+    names: Names = None,
 ) -> Axes:
     """A map's nodes on its grid: the prototype as bars, the output as colour, and the rows won.
 
@@ -150,18 +167,22 @@ def codebook(
         X: The rows to count, in shape (rows, features).
         member: Which map of the ensemble.
         ax: The axes to draw on; new ones by default.
+        names: One for each feature; x1, x2, ... by default.
 
     Returns:
         The axes.
     """
-    ax, (_, prototypes, outputs) = _axes(ax), _nodes(ensemble, member)
+    ax, (columns, prototypes, outputs) = _axes(ax), _nodes(ensemble, member)
     counts = np.bincount(ensemble.winners(X)[member], minlength=len(outputs))
     positions = _draw_cells(grid, _output_colours(ensemble, outputs, ax), ax)
-    heights = 0.33 * prototypes / max(np.abs(prototypes).max(), 1e-9)
+    shown = prototypes.clip(*_usual_range(prototypes))
+    heights = 0.33 * shown / max(np.abs(shown).max(), 1e-9)
     offsets, width = np.linspace(-0.4, 0.4, heights.shape[1], endpoint=False, retstep=True)
     for (x, y), bars, count in zip(positions, heights, counts, strict=True):
         ax.bar(x + offsets, bars, 0.8 * width, y, align="edge", color="0.1", ec="white", lw=0.3)
         ax.text(x, y - 0.45, f"{count:,} rows", ha="center", size=7, backgroundcolor="white")
+    places = np.arange(max(grid))[:, None] + offsets + 0.4 * width
+    ax.set_xticks(places.ravel(), _labels(names, columns) * max(grid), rotation=90, size=6)
     return ax
 
 
@@ -207,7 +228,8 @@ def prototype_scatter_matrix(
         The array of axes.
     """
     prototypes, outputs = _all_nodes(ensemble)
-    values, labels = [*prototypes.T[list(features)], outputs], [*_labels(names, features), "output"]
+    values = [own.clip(*_usual_range(own)) for own in [*prototypes.T[list(features)], outputs]]
+    labels = [*_labels(names, features), "output"]
     if axes is None:
         from matplotlib import pyplot
 
@@ -217,7 +239,9 @@ def prototype_scatter_matrix(
         if row == column:
             ax.hist(values[row][np.isfinite(values[row])], 20, color="0.6")
         else:
-            ax.scatter(values[column], values[row], s=4, c=outputs, cmap="coolwarm", linewidths=0)
+            ax.scatter(
+                values[column], values[row], s=4, c=values[-1], cmap="coolwarm", linewidths=0
+            )
         ax.set_xlabel(labels[column] if row == len(values) - 1 else "", size=8)
         ax.set_ylabel(labels[row] if column == 0 else "", size=8)
     return axes
@@ -296,9 +320,19 @@ def _all_nodes(ensemble: MapEnsemble) -> tuple[Floats, Floats]:
     return np.vstack(rows), np.concatenate(outputs)
 
 
+def _usual_range(values: Floats) -> tuple[float, float]:
+    """The lowest and highest value, short of any so wild that it would flatten the others."""
+    finite = values[np.isfinite(values)]
+    if not len(finite):
+        return 0.0, 0.0
+    lower, upper = np.quantile(finite, [0.25, 0.75])
+    reach = FENCE * (upper - lower) or np.inf
+    return float(max(finite.min(), lower - reach)), float(min(finite.max(), upper + reach))
+
+
 def _output_colours(ensemble: MapEnsemble, outputs: Floats, ax: Axes) -> Floats:
     centre = ensemble.scaling.target_mean.item()
-    reach = max(float(np.nanmax(np.abs(outputs - centre))), 1e-9)
+    reach = max(*np.abs(np.subtract(_usual_range(outputs), centre)), 1e-9)
     scale = ScalarMappable(CenteredNorm(centre, reach), "coolwarm")
     ax.figure.colorbar(scale, ax=ax, label="output")
     return scale.to_rgba(outputs)

@@ -1,0 +1,190 @@
+"""Ranks each protein's peptides as targets for an SRM or PRM assay."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import compress, product
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints
+from ..errors import InputError
+from ..io.table_writer import one_line
+from ..peptides.chemistry import PROTON, residue_masses
+from ..peptides.cleavage import Cleavage
+from ..peptides.digestion import Digest, Digestion, protein_parts
+from ..peptides.fasta import Proteins
+from ..peptides.notation import describe_forms
+from ..peptides.sequences import N_LETTERS, Peptides, letter_table
+from .applicability import checksums
+from .model import PeptideModel
+from .prediction_columns import prediction_columns
+
+# Where it differs from a search's: an assay wants one form of a fully cleaved peptide.
+ASSAY_DIGESTION = {"missed_cleavages": 0, "variable": (), "methionine_loss": False}
+CHARGES = (2, 3)
+LIABILITIES = ("M", "C", "N-terminal Q", "NG", "ragged end", "missed cleavage")
+MOST_FORMS = 50_000_000  # of the targets, and of the background; the human proteome has 500,000
+
+
+def assay_digestion(options: Mapping[str, Any]) -> Digestion:
+    """From fields of `Digestion`. One modification may be given as plain text."""
+    given = {**ASSAY_DIGESTION, **options}
+    for name in {"fixed", "variable"} & set(given):
+        given[name] = (given[name],) if isinstance(given[name], str) else tuple(given[name])
+    return Digestion(**given)
+
+
+def ranked_targets(
+    proteins: Proteins,
+    model: PeptideModel,
+    digestion: Digestion,
+    background: Proteins | None = None,
+    top: int | None = None,
+    n_jobs: int | None = None,
+) -> Iterator[pd.DataFrame]:
+    """Pieces of one table, so that a proteome is never held whole."""
+    if top is not None and top < 1:
+        raise InputError(f"top must be at least 1, not {top}")
+    others = [_without_targets(background, proteins)] if background else []
+    sharing = SharedPeptides.among([proteins, *others], digestion)
+    for part in protein_parts(proteins):
+        digest = _distinct_forms(digestion.digest(proteins, part))
+        predictions = prediction_columns(digest.peptides, model, n_jobs)
+        score = target_score(predictions["log_intensity"], predictions.get("detectability"))
+        shared_with = sharing.other_protein(digest)
+        is_shared = shared_with >= 0
+
+        order = np.lexsort((-score, is_shared, digest.protein))
+        in_order = digest.protein[order]
+        rank = 1 + np.arange(len(order)) - np.searchsorted(in_order, in_order)
+        if top is not None:
+            order, rank = order[rank <= top], rank[rank <= top]
+        digest = digest[order]
+        start = digest.peptides.starts - (
+            proteins.borders[digest.protein] - proteins.borders[part.start]
+        )
+        table = {
+            "protein": sharing.names[digest.protein],
+            "rank": rank,
+            "sequence": digest.peptides.sequences(),
+            "mz": digest.mz,
+            **{name: values[order] for name, values in predictions.items()},
+            "score": score[order],
+            "unique": ~is_shared[order],
+            "shared_with": np.where(is_shared[order], sharing.names[shared_with[order]], ""),
+            "start": start,
+            "end": start + digest.peptides.lengths - 1,
+            **{f"charge_{z}_mz": (digest.mz + (z - 1) * PROTON) / z for z in CHARGES},
+            "liabilities": _liabilities(digest, digestion.enzyme),
+            "fixed_modifications": "; ".join(digestion.fixed) or "none",
+        }
+        if digestion.variable:
+            table["modifications"] = describe_forms(digest.peptides)["modifications"]
+        yield pd.DataFrame(table)
+
+
+def target_score(log_intensity: Floats, detectability: Floats | None) -> Floats:
+    """The log of the intensity to expect, where a peptide that does not show has none."""
+    if detectability is None:
+        return log_intensity
+    return log_intensity + np.log(np.maximum(detectability, np.finfo(np.float32).tiny))
+
+
+def skyline_lines(targets: pd.DataFrame) -> Iterator[str]:
+    """Skyline's peptide lists: ">>" and a name, then one sequence a line."""
+    distinct = targets.drop_duplicates(["protein", "sequence"])
+    previous = None
+    for protein, sequence in zip(distinct.protein, distinct.sequence, strict=True):
+        if protein != previous:
+            yield f">>{one_line(protein)}\n"
+        yield f"{sequence}\n"
+        previous = protein
+
+
+@dataclass(frozen=True)
+class SharedPeptides:
+    """The peptides that the digests of several proteins hold. I and L count as one residue."""
+
+    names: np.ndarray  # of the proteins of all databases, numbered in turn
+    keys: pd.Index  # of the shared peptides
+    first_protein: Ints
+    last_protein: Ints
+
+    @classmethod
+    def among(cls, databases: list[Proteins], digestion: Digestion) -> Self:
+        # Another protein gives a peptide whether or not it has lost its first methionine.
+        digestion = replace(digestion, methionine_loss=True)
+        names: list[str] = []
+        keys, owners = [], []
+        for proteins in filter(len, databases):
+            if digestion.estimate_forms(proteins) > MOST_FORMS:
+                raise InputError(f"the digest has more than the limit of {MOST_FORMS:,} peptides")
+            for part in protein_parts(proteins):
+                digest = digestion.digest(proteins, part)
+                keys.append(_keys(digest.peptides))
+                owners.append(len(names) + digest.protein)
+            names += map(proteins.accession, range(len(proteins)))
+        by_key = pd.Series(np.concatenate(owners)).groupby(np.concatenate(keys), sort=False)
+        first, last = by_key.min(), by_key.max()
+        first, last = first[first != last], last[first != last]
+        return cls(np.array(names, object), first.index, first.to_numpy(), last.to_numpy())
+
+    def other_protein(self, digest: Digest) -> Ints:
+        """For each form, a protein other than its own that has the peptide, or -1."""
+        at, other = self.keys.get_indexer(_keys(digest.peptides)), np.full(len(digest.mz), -1)
+        rows = np.flatnonzero(at >= 0)
+        first, last = self.first_protein[at[rows]], self.last_protein[at[rows]]
+        other[rows] = np.where(first == digest.protein[rows], last, first)
+        return other
+
+
+def _keys(peptides: Peptides) -> Ints:
+    """Equal for sequences that differ only in I and L. A checksum alone would collide too often."""
+    residues = np.where(peptides.residues == ord("I"), np.uint8(ord("L")), peptides.residues)
+    whole_masses = np.round(100 * letter_table(residue_masses()))  # so that sums are exact
+    mass = peptides.sum_residues(whole_masses).astype(np.int64)
+    return mass << 32 | checksums(replace(peptides, residues=residues))
+
+
+def _without_targets(background: Proteins, targets: Proteins) -> Proteins:
+    """A proteome holds the targets themselves, under their accession or with their sequence."""
+    rows = range(len(targets))
+    names, sequences = set(map(targets.accession, rows)), set(map(targets.sequence, rows))
+    return background.select(
+        row
+        for row in range(len(background))
+        if background.accession(row) not in names and background.sequence(row) not in sequences
+    )
+
+
+def _distinct_forms(digest: Digest) -> Digest:
+    """A peptide that a protein repeats is listed where it first occurs."""
+    digest = digest[np.argsort(digest.peptides.starts, kind="stable")]
+    peptides = digest.peptides
+    identity = {"protein": digest.protein, "key": _keys(peptides), "letters": checksums(peptides)}
+    is_repeat = pd.DataFrame({**identity, **peptides.modifications}).duplicated()
+    return digest[np.flatnonzero(~is_repeat)]
+
+
+def _liabilities(digest: Digest, enzyme: str) -> np.ndarray:
+    """What may spread each peptide's signal over several forms, in words."""
+    peptides = digest.peptides
+    residues, starts, ends = peptides.residues, peptides.starts, peptides.ends
+    is_ng = np.zeros((N_LETTERS, N_LETTERS))
+    is_ng[ord("N"), ord("G")] = 1
+    # Where the enzyme can also cut one residue further in or out, it does either.
+    is_site = Cleavage.of(residues, enzyme, methionine_loss=False).is_end & (residues != 0)
+    is_ragged_site = is_site & (np.roll(is_site, 1) | np.roll(is_site, -1))
+    flags = [  # in the order of LIABILITIES
+        peptides.sum_residues(letter_table({"M": 1})) > 0,
+        peptides.sum_residues(letter_table({"C": 1})) > 0,
+        peptides.from_n_terminus() == ord("Q"),
+        peptides.sum_bonds(is_ng) > 0,
+        is_ragged_site[starts] | is_ragged_site[ends],
+        digest.missed_cleavages > 0,
+    ]
+    combinations = product((False, True), repeat=len(LIABILITIES))
+    texts = np.array(["; ".join(compress(LIABILITIES, has)) for has in combinations], object)
+    return texts[np.ravel_multi_index(flags, (2,) * len(flags))]
