@@ -73,6 +73,8 @@ class PeakIntensityPredictor:
         unseen: Peptides that did not show train the detectability model. That also lowers their
             predicted intensity ("censored", the default), or not ("separate"), or they also help
             to place the prototypes ("quantization"). "ignored" trains no detectability model.
+        censoring_weight: With "censored", the weight of the detectability learner's output in the
+            log intensity. By default it is set by cross-validation.
 
     Example:
         >>> from msensemble import PeakIntensityPredictor

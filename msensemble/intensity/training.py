@@ -252,6 +252,8 @@ class Training:
             return 0.0, 0.0
         measured = self.data.is_measured
         plain, seen = self._held_out_plain[measured], self._held_out_seen[measured]
+        if self.options.censoring_weight is not None:
+            return float(self.options.censoring_weight), float(seen.mean())
         line = Ridge(1.0).fit(np.column_stack([plain, seen]), self.data.log_intensity[measured])
         best = line.coef_[1] / max(line.coef_[0], 0.5)
         return max(0.0, 2 * float(best)), float(seen.mean())

@@ -28,6 +28,7 @@ class TrainingOptions:
     weight_by_occurrence: bool = False
     levels: str = "joint"
     unseen: str = "censored"
+    censoring_weight: float | None = None
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
