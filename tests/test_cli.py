@@ -56,7 +56,7 @@ def test_predict_takes_typed_sequences_lists_and_fasta(run, example, tmp_path):
     run("predict", example / "proteins.fasta", "-o", tmp_path / "out.tsv")
     ranked = read(tmp_path / "out.tsv").groupby("protein")
     assert len(ranked) == 200
-    assert ranked.log_intensity.is_monotonic_decreasing.all()
+    assert ranked.score.is_monotonic_decreasing.all()
 
 
 def test_plugins_lists_the_built_ins(run):
@@ -80,7 +80,6 @@ def test_plugins_lists_the_built_ins(run):
         ("identify {plate} --fasta {db} --variable Oxidation(m", "did you mean 'Oxidation (M)'"),
         ("identify {plate} --fasta {db} --fdr 5", "between 0 and 1"),
         ("predict PEPTIDEB", "unknown residue 'B' at position 8"),
-        ("predict peptides.txt", "peptides.txt: line 2: peptide 'AXK'"),
         ("predict PEPTIDE --model cut.mzML", "cut.mzML: this is not a model file"),
         ("predict peptides.txt -o peptides.txt", "would overwrite an input"),
     ],

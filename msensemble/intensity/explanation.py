@@ -134,9 +134,8 @@ class Explanation:
         if new.sum() >= FEWEST_PEPTIDES:
             (predicted,) = self.model.predict(data.peptides[new], ["intensity"], self.n_jobs)
             return data.log_intensity[new], predicted, "of proteins new to the model"
-        options = TrainingOptions(
-            **{f.name: self.model.notes[f.name] for f in fields(TrainingOptions)}
-        )
+        names = {field.name for field in fields(TrainingOptions)} & set(self.model.notes)
+        options = TrainingOptions(**{name: self.model.notes[name] for name in names})
         predicted, rows = Training(data, options, None, self.n_jobs).held_out, data.is_measured
         return data.log_intensity[rows], predicted[rows], "cross-validated with the model's options"
 
