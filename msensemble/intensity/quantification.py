@@ -26,7 +26,8 @@ IBAQ_LENGTHS = (6, 30)  # Schwanhäusser et al. 2011
 FEWEST_TO_CORRECT = 100  # measured peptides; a model of fewer would add more noise than it removes
 FEWEST_FOR_SLOPE = 4  # standards
 LEAST_SPAN_FOR_SLOPE = 10  # their range, as a factor
-# Of the proteins. On each public set of which a model covered less, it made amounts worse.
+# Of the proteins and of the peptides. On each public set of which a model covered less, amounts
+# were better without it.
 LEAST_SHARE_COVERED = 0.5
 _DATABASES = ("sp", "tr", "gi", "ref", "gb", "")  # the parts of a name that name no protein
 
@@ -46,7 +47,7 @@ def quantify(
     `corrected` is the summed intensity of a protein's peptides over the sum predicted for them.
     The predictions come from `model` if it did not see the protein, and else from a model of the
     table's other proteins; with neither, `is_corrected` is False and it is the plain `mean`. A
-    `model` that saw more than half of the proteins is not used.
+    `model` that saw more than half of the proteins, or those of most peptides, is not used.
 
     Args:
         table: Peptide intensities with their proteins: a file, a DataFrame, a result of `identify`
@@ -166,7 +167,7 @@ def _predicted(
         given = as_model(model)
         is_new = ~given.domain.knows_group(data.peptides, data.group)[form]
         n_new, n_proteins = rows.protein[is_new].nunique(), rows.protein.nunique()
-        if n_new >= LEAST_SHARE_COVERED * n_proteins:
+        if min(n_new / n_proteins, is_new.mean()) >= LEAST_SHARE_COVERED:
             by_given[is_new] = given.predict(data.peptides, ["intensity"], n_jobs)[0][form[is_new]]
         else:
             notes.append(
