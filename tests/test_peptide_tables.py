@@ -155,6 +155,22 @@ EXPORTS = {
         ["sequence|Intensity|Intensity a|Intensity b|Intensity SD", "AAK|300|100|200|70"],
         {"a": [100], "b": [200]},
     ),
+    "a total beside columns named after runs": (
+        ["sequence|Total intensity|liver|heart", "AAK|300|100|200"],
+        {"liver": [100], "heart": [200]},
+    ),
+    "reporter ions beside the precursor": (
+        ["sequence|intensity|126|127N", "AAK|5000|100|200"],
+        {"126": [100], "127N": [200]},
+    ),
+    "a run whose name holds Total": (
+        ["sequence|Intensity nuclei|Intensity total lysate", "AAK|100|300"],
+        {"nuclei": [100], "total lysate": [300]},
+    ),
+    "labels and scans": (
+        ["spectrum|run|label|sequence|area", "scan=1|a|light|AAK|100", "scan=2|a|heavy|AAK|900"],
+        {"a light": [100], "a heavy": [900]},
+    ),
     "runs named in two columns": (
         ["sample|replicate|sequence|area", "a|1|AAK|100", "a|2|AAK|200"],
         {"a 1": [100], "a 2": [200]},
@@ -271,6 +287,7 @@ def test_no_modification_is_lost(read, lines, expected):
         (["sequence|intensity", "AAK|98,000", "CCK|512"], "thousands separator"),
         (["sequence|intensity|Intensity 2", "AAK|100|70"], "may hold the intensities"),
         (["sequence|area|area", "AAK|100|70"], "may hold the intensities"),
+        (["sequence|area|run 2", "AAK|100|70"], "'run 2' may hold the intensities"),
         (["sequence|Kd", "AAK|100"], "if 'Kd' does"),
         (["sequence|intensity|sequence|intensity", "AAK|100|CCK|70"], "side by side"),
         (["mouse|sequence|intensity", "a|AAK|100", "b|AAK|70"], "line 3 .* another 'mouse'"),

@@ -18,7 +18,7 @@ from .layout_checks import (
     refuse_side_by_side,
     refuse_unnamed_runs,
 )
-from .runs import PART_OF_PEPTIDE, RUN_COLUMNS, joined_names, with_heavy_channel
+from .runs import PART_OF_PEPTIDE, joined_names, run_columns, with_heavy_channel
 from .scale import BASES, as_linear, declared_scale
 from .unwanted import (
     CONTAMINANT_FLAGS,
@@ -121,7 +121,7 @@ class Conversion:
     ) -> None:
         table, export, header = self.table, self.export, self.table.header
         keys = [*export.sequence, *export.run, *export.precursor, *export.also_reads]
-        keys += [*DECOY_FLAGS, *CONTAMINANT_FLAGS, *(RUN_COLUMNS if export.runs else ())]
+        keys += [*DECOY_FLAGS, *CONTAMINANT_FLAGS, *(run_columns(table) if export.runs else ())]
         found = [header.position(export.protein), *(header.position([key]) for key in keys)]
         read = {at for at in found if at is not None} | set(intensities)
         for pattern in (*export.q_values, PART_OF_PEPTIDE):

@@ -39,8 +39,7 @@ def _unwanted(table: Columns) -> dict[str, pd.Series]:
 
 
 def _matrix_columns(header: Header) -> dict[int, str]:
-    is_long = header.position(["run", "filename"]) is not None
-    return {} if is_long else {at: file_stem(h) for at, h in columns_but(_DESCRIPTIONS, header)}
+    return {at: file_stem(h) for at, h in columns_but(_DESCRIPTIONS, header)}
 
 
 REPORT = ExportFormat(
@@ -65,6 +64,7 @@ MATRIX = ExportFormat(
     sequence=_SEQUENCE,
     protein=_PROTEIN,
     intensity=_matrix_columns,
+    never_has=("run", "filename"),
     notation=_notation,
     runs=_channels,
     unwanted=_unwanted,

@@ -25,6 +25,7 @@ class ExportFormat:
     sequence: tuple[str, ...]  # in each row, the first that is not empty
     protein: tuple[str, ...]  # here and below, the first column that is present counts
     intensity: IntensityColumns
+    never_has: tuple[str, ...] = ()  # columns that show it to be another program's
     run: tuple[str, ...] = ()
     # Where rows repeat one measurement, all that tells measurements apart. The largest is kept.
     precursor: tuple[str, ...] = ()
@@ -39,7 +40,8 @@ class ExportFormat:
 
     def fits(self, header: Header) -> bool:
         has_signature = all(header.matching([pattern]) for pattern in self.signature)
-        return has_signature and header.position(self.sequence) is not None
+        is_other = header.position(self.never_has) is not None
+        return has_signature and not is_other and header.position(self.sequence) is not None
 
 
 def without_word_intensity(heading: str) -> str:

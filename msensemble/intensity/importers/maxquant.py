@@ -31,6 +31,7 @@ def _intensity_columns(header: Header) -> dict[int, str]:
         channels = _named(header, "intensity ([LMH]) (.+)")
         if len(channels) > len(every) / 3:  # else the experiments only happen to be so named
             return channels
+    every = every or _named(header, "lfq intensity (.+)")
     return every or dict.fromkeys(header.matching(["intensity"]), "")
 
 

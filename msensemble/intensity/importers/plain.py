@@ -33,6 +33,8 @@ _DESCRIPTIONS = (
     "start|end|pep|mw|pi|gravy|id|index|row|no|nr|n|psms?|amount|log2?fc|"
     "identified|hidden|decoy|reverse|contaminant|unique|proteotypic"
 )
+_REPORTER = r"(tmt|itraq|channel)?1[123]\d[ncd]{0,2}"
+_RUN_NAME = r"(r|run|rep|replicate|s|sample|spot)\d+"
 # Runs of one table differ less in their median intensity, even with a blank among them.
 MOST_RATIO_OF_RUNS = 1000
 
@@ -52,7 +54,7 @@ def _intensity_columns(header: Header) -> dict[int, str]:
 def _without_derived(header: Header, positions: list[int]) -> list[int]:
     def remove(heading: str) -> int:
         """How far from the measured values: 0 is those, and 3 is no intensity at all."""
-        words = set(re.findall("[a-z]+", heading.lower()))
+        words = set(re.findall("[a-z0-9]+", heading.lower()))
         if words & {"sd", "std", "stdev", "sem", "se", "cv", "error", "rank", "count", "score"}:
             return 3
         is_scaled = words & {"normalized", "normalised", "norm", "relative", "rel", "lfq", "maxlfq"}
@@ -68,30 +70,51 @@ def measured_columns(table: Columns) -> dict[int, str]:
     Raises:
         InputError: If it is in doubt which columns are runs.
     """
-    named = _intensity_columns(table.header)
+    header = table.header
+    named, unknown = _intensity_columns(header), _unknown_numbers(table)
     if not named:
-        return _columns_named_after_runs(table)
-    bare = [at for at in named if re.fullmatch("|".join(_MEASURES), table.header.keys[at])]
-    if not bare or len(named) == 1:
+        return _if_on_one_scale(table, unknown)
+    bare = [at for at in named if re.fullmatch("|".join(_MEASURES), header.keys[at])]
+    if len(named) > 1 and not bare:
         return named
-    others = {at: name for at, name in named.items() if at != bare[0]}
-    values = np.nan_to_num(table.numbers([bare[0], *others], "intensity"))
-    if len(others) > 1 and np.allclose(values[:, 0], values[:, 1:].sum(axis=1), rtol=1e-3):
-        return others
-    headings = [table.header.headings[at] for at in (bare[0], *others)]
-    raise InputError(
-        f"both '{headings[0]}' and '{headings[1]}' may hold the intensities; "
-        "delete one or, if they are runs, put its run's name in each heading"
-    )
+    first = bare[0] if bare else next(iter(named))
+    others = {at: name for at, name in named.items() if at != first}
+    reporters = {at: unknown[at] for at in unknown if re.fullmatch(_REPORTER, header.keys[at])}
+    if len(reporters) > 1:
+        return reporters
+    if _is_sum_of(table, first, list(others or unknown)):
+        return others or unknown
+    if rivals := [*others, *(at for at in unknown if re.fullmatch(_RUN_NAME, header.keys[at]))]:
+        raise InputError(
+            f"both '{header.headings[first]}' and '{header.headings[rivals[0]]}' may hold the "
+            "intensities; delete one or, if they are runs, call each 'Intensity' and its run's name"
+        )
+    return named
 
 
-def _columns_named_after_runs(table: Columns) -> dict[int, str]:
+def _unknown_numbers(table: Columns) -> dict[int, str]:
+    """The columns of numbers whose headings do not say what they hold."""
     known = "|".join([_DESCRIPTIONS, *_SEQUENCE, *_PROTEIN, *MODIFICATIONS])
-    columns = {
+    known += f"|.*({'|'.join(_MEASURES)}).*"
+    return {
         at: heading
         for at, heading in columns_but(known, table.header)
         if not re.fullmatch(known, as_key(BRACKETS.sub("", heading))) and table.holds_numbers(at)
     }
+
+
+def _is_sum_of(table: Columns, total: int, parts: list[int]) -> bool:
+    if len(parts) < 2:
+        return False
+    try:
+        values = np.nan_to_num(table.numbers([total, *parts], "intensity"))
+    except InputError:  # if in a column that is read, it comes up again
+        return False
+    return np.allclose(values[:, 0], values[:, 1:].sum(axis=1), rtol=1e-3)
+
+
+def _if_on_one_scale(table: Columns, columns: dict[int, str]) -> dict[int, str]:
+    """Columns that are named after their runs alone."""
     if len(columns) > 1:
         values = pd.DataFrame(table.numbers(list(columns), "intensity"))
         medians = values.where(values > 0).median().dropna()

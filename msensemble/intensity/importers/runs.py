@@ -15,26 +15,30 @@ RUN_COLUMNS = (
     *("spectrum", "run", "sample", "spot", "runname", "runid", "samplename", "sampleid", "well"),
     *("experiment", "replicate", "replicatename", "rawfile", "filename", "file", "spectrumfile"),
     *("condition", "bioreplicate", "techreplicate", "rep", "injection", "plate", "mixture"),
-    *("channel", "isotopelabeltype", "labeltype", "isotopelabel"),
+    *("channel", "isotopelabeltype", "labeltype", "isotopelabel", "label"),
 )
 # Columns that tell apart the parts of a peptide's signal in one run, which add up.
 PART_OF_PEPTIDE = (
     "(precursor|product|fragment)?(charges?|mz)|z|fragment(ion)?|transition|fraction|psm|"
     "scan(number|nr|id)?|rt|retention(time)?"
 )
-_SUMMARY = re.compile(r"(?i)(?<![^\W_])(total|sum|mean|average|avg|median|max|min)(?![^\W_])")
+_MEANS = {"mean", "average", "avg", "median"}
+_TOTALS = {"total", "sum", "summed", "max", "min"}
+_MEASURE = r"intensit(y|ies)|abundance|peak|area|height|quantity|[(\[].*[)\]]"
+_LABELS = ("light", "medium", "heavy", "l", "m", "h")
 _RAW_FILE = re.compile(r"(?i)\.(raw|d|wiff2?|mzml|mzxml|dia|htrms)(\.gz|\.dia)?$")
 
 
 def is_summary(heading: str) -> bool:
-    """Of other columns, as in "Total" and "Mean intensity", but not "10 min"."""
-    return bool(_SUMMARY.search(re.sub(r"\d[ _]?min", "", heading)))
+    """Of other columns, as "Total area" and "Mean area WT" are, but not "Area total lysate"."""
+    words = set(re.findall(r"[^\W_]+", re.sub(_MEASURE, "", heading.lower()))) - {"of", "grand"}
+    return bool(words & _MEANS) or (bool(words) and words <= _TOTALS)
 
 
 def columns_but(descriptions: str, header: Header) -> Iterator[tuple[int, str]]:
     """The position and heading of each column that may be named after a run."""
     for at, (key, heading) in enumerate(zip(header.keys, header.headings, strict=True)):
-        is_total = _SUMMARY.fullmatch(key.removeprefix("grand"))
+        is_total = key.removeprefix("grand") in _MEANS | _TOTALS
         if not (re.fullmatch(rf"|unnamed\d+|{descriptions}", key) or is_total):
             yield at, heading
 
@@ -52,13 +56,23 @@ def joined_names(first: pd.Series, second: pd.Series | str) -> pd.Series:
     return (first + " " + second).str.strip()
 
 
+def run_columns(table: Columns) -> list[str]:
+    """Those that it has, but for a "label" that is no isotope's and the numbers of MS/MS scans."""
+    keys = list(filter(table.has, RUN_COLUMNS))
+    if "label" in keys and not table.text("label").str.lower().isin(_LABELS).all():
+        keys.remove("label")
+    if "spectrum" in keys and len(keys) > 1:
+        spectra = table.text("spectrum")
+        if spectra.is_unique and spectra.str.fullmatch(r"(.*scan=)?\d+").all():
+            keys.remove("spectrum")
+    return keys
+
+
 def runs_of_users_table(table: Columns) -> pd.Series:
     """From the best column that names runs, and each other one that divides them further."""
     runs = table.text()
-    for key in filter(table.has, RUN_COLUMNS):
-        names = table.text(key)
-        if key == "spectrum":
-            names = without_scan(names)
+    for key in run_columns(table):
+        names = without_scan(table.text(key)) if key == "spectrum" else table.text(key)
         if (runs == "").all():
             runs = names
         elif joined_names(runs, names).nunique() > runs.nunique():

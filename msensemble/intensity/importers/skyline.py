@@ -56,6 +56,7 @@ TRANSITIONS = ExportFormat(
     sequence=_SEQUENCE,
     protein=plain.TABLE.protein,
     intensity=first_matching("area", ".+(?<!total)(?<!normalized)area", run_name=_run_name),
+    never_has=("intensity",),
     q_values={".*(detection|annotation)qvalue|qvalue": MOST_Q_VALUE},
     runs=_runs,
     unwanted=_unwanted,
