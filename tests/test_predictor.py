@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import re
 import subprocess
 import sys
 import zipfile
@@ -22,6 +23,7 @@ from msensemble.intensity.training_set import TrainingSet
 
 PEPTIDES = ["LVNELTEFAK", "YLYEIAR", "M(Oxidation)PEPTIDER"]
 FRESH = intensity_table(150, seed=9)
+LEARNER_NAME = re.compile(rb'("learner0": {\s*"plugin": ")[^"]+')
 STORED = Path(__file__).parent / "stored"
 
 
@@ -225,7 +227,7 @@ def npy(array):
     [
         ("model.json", lambda b: b.replace(b'"format": ', b'"format": 9'), "upgrade msensemble"),
         ("model.json", lambda b: b.replace(b'"version": 1', b'"version": 7'), "version 7"),
-        ("model.json", lambda b: b.replace(b'"lerranco"', b'"other"'), "no learner 'other'"),
+        ("model.json", lambda b: LEARNER_NAME.sub(rb"\1other", b), "no learner 'other'"),
         ("model.json", lambda b: b[:-40], "damaged"),
         ("learner0/levels.npy", lambda _: npy(np.array([print], object)), "damaged"),
         ("learner0/levels.npy", lambda b: npy(np.load(io.BytesIO(b)) * np.nan), "'levels'"),
