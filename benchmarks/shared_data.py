@@ -75,13 +75,19 @@ def linear_table() -> pd.DataFrame:
     """From the vendor's lists of the linear-mode spectra whose protein the producer names."""
     forms = forms_of(read_fasta([LINEAR / "known" / "known.fasta"]), average_masses=True)
     labels = read_table(LINEAR / "known" / "labels.tsv").set_index("spectrum").protein
+    proteins = {spectrum: label.split(";")[0] for spectrum, label in labels.items()}
+    return labelled_lists(LINEAR / "known" / "peaks", proteins, forms).assign(source="linear")
+
+
+def labelled_lists(folder: Path, proteins: dict[str, str], forms: pd.DataFrame) -> pd.DataFrame:
+    """The seen and unseen forms of each linear-mode list that `proteins` names."""
     spots = []
-    for path in sorted((LINEAR / "known" / "peaks").glob("*.tsv")):
+    for path in sorted(path for path in folder.glob("*.tsv") if path.stem in proteins):
         peaks = read_table(path).sort_values("m/z")
-        own = forms[forms.protein == labels[path.stem].split(";")[0]]
+        own = forms[forms.protein == proteins[path.stem]]
         mz = calibrated(peaks["m/z"].to_numpy(), own)
         spots.append(label_forms(mz, peaks["Intens."].to_numpy(), own).assign(spectrum=path.stem))
-    return pd.concat(spots, ignore_index=True).assign(source="linear")
+    return pd.concat(spots, ignore_index=True)
 
 
 @cache

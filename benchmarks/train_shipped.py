@@ -1,5 +1,7 @@
 """Trains the shipped models from the public data and writes them to msensemble/models."""
 
+from typing import Any
+
 import pandas as pd
 from shared_data import ESI_SETS, esi_table, maldi_table
 
@@ -7,9 +9,13 @@ from msensemble import PeakIntensityPredictor
 from msensemble.intensity.predictor import MODEL_FOLDER
 
 # Small, because every peptide of a database passes through both.
-MALDI_LEARNERS = {
-    "learner": "lerranco(n_estimators=192)",
-    "detectability_learner": "lerranco(n_estimators=96)",
+MALDI_LEARNERS: dict[str, Any] = {
+    "features": "shares",
+    "learner": "ridge-maps(n_estimators=128)",
+    "detectability_learner": "logistic-maps(alpha=10, n_estimators=64)",
+    # Which peptides show carries over to other instruments better than how tall they are.
+    "censoring_weight": 0.15,
+    "weight_by_occurrence": True,
 }
 
 

@@ -24,6 +24,7 @@ from .learners import Lerranco
 
 TYPICAL_MASS = 1500.0  # Da, of a tryptic peptide that shows
 MASS_POWERS = ("log mass", "log mass squared", "log mass cubed")
+LEAST_VARIANCE = 0.02  # of being seen; bounds the step for a peptide that showed against all odds
 LEAST_SPREAD = 0.02  # of a feature; one that is nearly constant is not scaled up any more
 
 
@@ -93,6 +94,32 @@ class RidgeThenMaps:
         self.maps.set_state(state)
 
 
+class LogisticThenMaps(RidgeThenMaps):
+    """For detectability: logistic regression on shares, then maps for one more Newton step.
+
+    Least squares on the shares themselves cannot tell rare peptides from very rare ones.
+    """
+
+    def fit(self, X: Floats, y: Floats, sample_weight: Floats | None = None) -> Self:
+        from sklearn.linear_model import LogisticRegression
+
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        spread = X.std(axis=0, dtype=float).clip(LEAST_SPREAD)
+        scaled = (X - X.mean(axis=0, dtype=float)) / spread
+        # A share is a row that was seen and one that was not, each with its weight.
+        is_seen = np.repeat([True, False], len(y))
+        parts = np.concatenate([weights * y, weights * (1 - y)])
+        rows = np.flatnonzero(parts)
+        line = LogisticRegression(C=1 / self.alpha, solver="newton-cholesky", tol=1e-3)
+        line.fit(scaled[rows % len(y)], is_seen[rows], parts[rows])
+        self.slopes = (line.coef_[0] / spread).astype(np.float32)
+        share = line.predict_proba(scaled)[:, 1]
+        variance = (share * (1 - share)).clip(LEAST_VARIANCE)
+        log_odds = line.decision_function(scaled) + (y - share) / variance
+        self.maps.fit(X, log_odds - self._linear_part(X), weights * variance)
+        return self
+
+
 @hookimpl
 def msensemble_feature_extractors() -> dict[str, type[FeatureExtractor]]:
     return {"shares": ShareFeatures}
@@ -100,4 +127,4 @@ def msensemble_feature_extractors() -> dict[str, type[FeatureExtractor]]:
 
 @hookimpl
 def msensemble_learners() -> dict[str, type[Learner]]:
-    return {"ridge-maps": RidgeThenMaps}
+    return {"ridge-maps": RidgeThenMaps, "logistic-maps": LogisticThenMaps}
