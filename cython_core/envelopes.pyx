@@ -12,7 +12,8 @@ cdef enum:
 
 cdef double SPACING = 1.00286
 cdef double SHAPE_ERROR = 0.10  # of an isotope's height, from composition and the detector
-cdef double SPILL = 0.03  # error that a peak adds to its neighbours' heights
+cdef double SPILL = 0.03  # error that a peak adds to the height of the next
+cdef double SPILL_BELOW = 0.02  # and of the one before, which may be a faint parent
 cdef double SULPHUR = 0.03  # likewise, two isotopes higher: one atom more adds 4.5%
 cdef double LEAST_T = 3.2  # standard errors by which an envelope must stand out
 
@@ -73,12 +74,14 @@ cdef void fit(Run *run, double noise, double unseen) noexcept nogil:
     cdef double line[MOST_ROWS]
     cdef bint chosen[MOST_ROWS]
     cdef int n = run.length + 1, size = n + 1, row, i, j, worst, best, _step
-    cdef double variance, beside, t, lowest, highest
+    cdef double variance, spill, t, lowest, highest
     for i in range(size * size):
         gram[i] = 0
     for row in range(n + 2):
-        beside = fmax(run.height[max(row - 1, 0)], run.height[min(row + 1, n + 1)])
-        variance = noise ** 2 + (SHAPE_ERROR * run.height[row]) ** 2 + (SPILL * beside) ** 2
+        spill = fmax(
+            SPILL * run.height[max(row - 1, 0)], SPILL_BELOW * run.height[min(row + 1, n + 1)]
+        )
+        variance = noise ** 2 + (SHAPE_ERROR * run.height[row]) ** 2 + spill ** 2
         variance += (SULPHUR * run.height[max(row - 2, 0)]) ** 2
         if not 0 < row < n:
             variance += unseen ** 2

@@ -23,7 +23,7 @@ from msensemble.plugin import (
 )
 
 from .profile_noise import measure_background
-from .profile_sampling import looks_like_profile
+from .profile_sampling import is_cut_off_profile, looks_like_profile
 from .profile_widths import LINEAR_RESOLUTION
 from .profiles import Profile
 
@@ -132,7 +132,7 @@ class OpenMSPicker:
     def _pick(self, spectrum: Spectrum) -> PeakList:
         mz, intensity = spectrum.mz, spectrum.intensity
         is_profile = looks_like_profile(mz, spectrum.is_profile)
-        if is_profile and intensity is not None:
+        if intensity is not None and (is_profile or is_cut_off_profile(mz, intensity)):
             return self._pick_profile(mz, intensity, spectrum.declared)
         if is_profile and len(mz) > LONGEST_PEAK_LIST:
             raise InputError("the m/z values are a profile's, but no column is named intensity")

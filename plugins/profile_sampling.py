@@ -26,6 +26,9 @@ LONGEST_SAMPLING_STEP = 0.3  # Da
 # The share of windows in which that step must recur, by whether the file claims to be a profile.
 RECURRING_SHARE = {True: 0.3, None: 0.6, False: 0.95}
 
+N_TALL_POINTS = 20
+TALL_EVEN_SHARE = 0.6  # of those, with two even steps to either side
+
 GAP_RATIO = 2.5  # a step so much longer than the one before spans left-out points
 POINTS_PER_GAP = 2000  # with rarer gaps, a spectrum counts as complete
 STEP_BLOCK = 200  # steps
@@ -38,6 +41,17 @@ def looks_like_profile(mz: Floats, declared: bool | None) -> bool:
     if len(mz) < FEWEST_PROFILE_POINTS:
         return False
     return _is_evenly_sampled(mz, declared) or _shortest_step_recurs(mz, declared)
+
+
+def is_cut_off_profile(mz: Floats, intensity: Floats) -> bool:
+    """With only the points above a threshold, a profile still shows on its tallest peaks."""
+    if len(mz) < FEWEST_PROFILE_POINTS:
+        return False
+    tall = np.argpartition(intensity[2:-2], -N_TALL_POINTS)[-N_TALL_POINTS:] + 2
+    steps = np.diff(mz[tall[:, None] + np.arange(-2, 3)])
+    shortest, longest = steps.min(axis=1), steps.max(axis=1)
+    is_even = (longest < (1 + STEP_CHANGE) * shortest) & (longest < LONGEST_SAMPLING_STEP)
+    return bool(is_even.mean() > TALL_EVEN_SHARE)
 
 
 def _is_evenly_sampled(mz: Floats, declared: bool | None) -> bool:
@@ -55,6 +69,13 @@ def _shortest_step_recurs(mz: Floats, declared: bool | None) -> bool:
     shortest, second_shortest = quantiles(steps, 0, 1 / WINDOW_STEPS)
     recurs = (second_shortest < SAME_STEP * shortest) & (shortest < LONGEST_SAMPLING_STEP)
     return bool(recurs.mean() > RECURRING_SHARE[declared])
+
+
+def lone_share(intensity: Floats) -> float:
+    """Of the points above zero, those between two zeros. Noise that tops a cut-off makes them."""
+    has_signal = intensity > 0
+    is_lone = has_signal[1:-1] & ~has_signal[:-2] & ~has_signal[2:]
+    return float(is_lone.sum() / max(has_signal.sum(), 1))
 
 
 def restore_zeros(mz: Floats, intensity: Floats) -> tuple[Floats, Floats]:

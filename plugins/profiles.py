@@ -12,13 +12,16 @@ from msensemble.plugin import AVERAGE_PER_MONOISOTOPIC, Floats, Ints, nearest
 
 from .profile_blocks import block_means
 from .profile_noise import SINGLE_PRECISION, height_of_one_ion, measure_background
-from .profile_sampling import restore_zeros
+from .profile_sampling import lone_share, restore_zeros
 from .profile_widths import BINNED_WIDTH, PeakWidths, bin_points, measure_widths
 
 WIDEST_ISOTOPE_PEAK = 0.6  # Da; bins are sized for no wider a peak, so that isotopes stay apart
 NARROWEST_SMOOTHED = 3  # points; gives a frame of 5, the shortest in which a parabola smooths
 BASELINE_BIN = 2 * BINNED_WIDTH  # such means do not dip beside a tall peak, as smoothing does
 TOP_HAT_LENGTH = 21.0  # of those bins; longer than an isotope envelope
+# Where points below some height were left out, that height tells of the noise, the more so the
+# more of the other points stand alone.
+NOISE_PER_CUT_OFF = 0.7
 NOISE_BLOCK = 200 * BINNED_WIDTH  # points
 
 # A top is a peak of its own if the signal dips this far towards any higher point within reach.
@@ -88,7 +91,9 @@ class Profile:
     @classmethod
     def from_points(cls, mz: Floats, intensity: Floats, is_linear: bool | None) -> Self:
         """If `is_linear` is None, the width of the peaks decides."""
+        n_given, lowest_given = len(mz), float(intensity.min())
         mz, intensity = restore_zeros(mz, intensity)
+        cut_off = lowest_given * lone_share(intensity) if len(mz) > n_given else 0
         one_ion = height_of_one_ion(intensity)
         measured = measure_widths(mz, intensity, one_ion)
         if is_linear is None:
@@ -103,7 +108,8 @@ class Profile:
         scaled = ((intensity - lowest) * (1 / unit)).astype(np.float32)
         signal = smooth_and_flatten(scaled, widths.median_in_points(mz))
         background = measure_background(signal, one_ion=one_ion / unit, block=NOISE_BLOCK)
-        return cls(mz, signal - background.level, background.noise, unit, widths, is_linear)
+        noise = np.maximum(background.noise, NOISE_PER_CUT_OFF * cut_off / unit)
+        return cls(mz, signal - background.level, noise, unit, widths, is_linear)
 
     def tops(self, signal_to_noise: float) -> Ints:
         """The highest point of each peak. A bump on another peak's top or flank is none."""

@@ -74,6 +74,21 @@ def test_deamidated_and_overlapping_forms_are_both_found(random, shift, ratio):
     assert_finds(profile(random, peaks), np.r_[masses(digest), masses(digest) + shift], ppm=30)
 
 
+def test_a_parent_of_a_tenth_the_height_is_found(random):
+    digest = peptides(random, high=2000)
+    peaks = np.r_[isotopes(digest, 3000), isotopes(digest, 30_000, 0.984)]
+    assert_finds(profile(random, peaks), np.r_[masses(digest), masses(digest) + 0.984], ppm=30)
+
+
+@pytest.mark.parametrize("cut_off", [18, 24, 36, 100])
+def test_a_profile_without_its_low_points(random, cut_off):
+    digest = peptides(random, high=2500)
+    spectrum = profile(random, isotopes(digest, 2000), baseline=0)
+    intensity = spectrum.intensity + random.normal(0, 12, len(spectrum.mz))
+    is_kept = intensity > cut_off
+    assert_finds(Spectrum(spectrum.mz[is_kept], intensity[is_kept]), masses(digest))
+
+
 @pytest.mark.parametrize("resolution", [400, 1000])
 def test_linear_mode_gives_average_masses(random, digest, resolution):
     truth = np.array([peptide.getAverageWeight() + 1.007 for peptide in digest])
