@@ -19,6 +19,7 @@ METASTABLE_BLUR = 20.0  # ppm; a fragment that forms in flight is not focused
 # on its parent. Fitted on the plate; for another geometry the open search shows the shift.
 REFLECTOR_SHARE = 0.4413
 UNSEEN_PARENT_FACTOR = 0.5  # on the rate, which also goes with the peptide's detectability
+COMMON = ("sodium salt", "potassium salt", "methyl ester", "acetaldehyde adduct", "overalkylation")
 
 
 @dataclass(frozen=True)
@@ -118,25 +119,48 @@ LOSS_IN_SOURCE = Cause("loss of CH3SOH from oxidised M", "metastable", 0.1, topi
 LOSS_IN_FLIGHT = Cause(
     "metastable loss from oxidised M", "metastable", 0.05, METASTABLE_BLUR, topic="oxidised M"
 )
+SMALL_LOSSES = {
+    "H3N1": Cause("metastable loss of ammonia", "metastable", 0.003, METASTABLE_BLUR),
+    "H2O1": Cause("metastable loss of water", "metastable", 0.003, METASTABLE_BLUR),
+}
 
 
 def has_free_cysteines(batch: Batch) -> bool:
     return not any(name.endswith("(C)") for name in batch.digestion.fixed)
 
 
+def possible_shifts(batch: Batch) -> list[Shift]:
+    shifts = SHIFTS + FREE_CYSTEINE_SHIFTS * has_free_cysteines(batch)
+    return [shift for shift in shifts if shift.needs_fixed in ("", *batch.digestion.fixed)]
+
+
+def common_shifts(batch: Batch) -> list[Shift]:
+    """Those worth trying on top of another, or on a peptide of unknown sequence."""
+    return [shift for shift in possible_shifts(batch) if shift.cause.words in COMMON]
+
+
 def shifted_peptides(batch: Batch) -> Iterator[Hypotheses]:
     """Of the matched forms, and of unseen peptides that may have reacted completely."""
     matches, unseen = batch.matches, batch.unseen
-    for shift in SHIFTS + FREE_CYSTEINE_SHIFTS * has_free_cysteines(batch):
-        if shift.needs_fixed not in ("", *batch.digestion.fixed):
-            continue
+    for shift in possible_shifts(batch):
         mass = batch.mass(shift.formula)
-        weight = _opportunity(batch, matches, shift) * batch.prominence
-        yield Hypotheses.of_spans(batch, shift.cause, matches, weight, mass, matches.peak)
+        yield Hypotheses.of_matches(batch, shift.cause, opportunity(batch, matches, shift), mass)
         if shift.can_be_complete:
             cause = replace(shift.cause, rate=UNSEEN_PARENT_FACTOR * shift.cause.rate)
-            weight = _opportunity(batch, unseen, shift) * unseen.detectability
+            weight = opportunity(batch, unseen, shift) * unseen.detectability
             yield Hypotheses.of_spans(batch, cause, unseen, weight, mass)
+
+
+def apparent_mz(parent: Floats, lost: float) -> Floats:
+    """Where a reflector shows an ion that lost so much mass in flight."""
+    return parent * (1 - REFLECTOR_SHARE * lost / parent) ** 2
+
+
+def small_losses(batch: Batch) -> Iterator[Hypotheses]:
+    matches = batch.matches
+    for formula, cause in SMALL_LOSSES.items():
+        shift = apparent_mz(matches.mz, batch.mass(formula)) - matches.mz
+        yield Hypotheses.of_matches(batch, cause, 1.0, shift)
 
 
 def methionine_losses(batch: Batch) -> Iterator[Hypotheses]:
@@ -144,14 +168,14 @@ def methionine_losses(batch: Batch) -> Iterator[Hypotheses]:
     matches = batch.matches
     is_plain = (matches.n_oxidised == 0) & (OXIDISED_M not in batch.digestion.fixed)
     is_redundant = is_plain & np.isin(matches.peptide, matches.peptide[~is_plain])
-    weight = batch.count(matches, "M") * batch.prominence * ~is_redundant
+    weight = batch.count(matches, "M") * ~is_redundant
     oxidised, lost = matches.mz + is_plain * batch.mass("O"), batch.mass("CH4OS")
-    apparent = oxidised * (1 - REFLECTOR_SHARE * lost / oxidised) ** 2
+    apparent = apparent_mz(oxidised, lost)
     for cause, mz in (LOSS_IN_SOURCE, oxidised - lost), (LOSS_IN_FLIGHT, apparent):
-        yield Hypotheses.of_spans(batch, cause, matches, weight, mz - matches.mz, matches.peak)
+        yield Hypotheses.of_matches(batch, cause, weight, mz - matches.mz)
 
 
-def _opportunity(batch: Batch, spans: Spans, shift: Shift) -> Floats:
+def opportunity(batch: Batch, spans: Spans, shift: Shift) -> Floats:
     if shift.is_n_terminal:
         return batch.is_one_of(spans.start, shift.residues).astype(float)
     if not shift.residues:

@@ -26,6 +26,7 @@ from msensemble.plugin import (
 OXIDISED_M, ALKYLATED_C = "Oxidation (M)", "Carbamidomethyl (C)"
 MORE_MISSED_CLEAVAGES = 2  # than the search allowed
 SIGNAL_PEPTIDE_MASS = 8000.0  # at most; the first peptide of a precursor is that much too heavy
+HEIGHT_POWER, MOST_LOG_PROMINENCE = 0.8, 3.0  # chosen on the reflector plate
 NONE = -1  # in place of a row
 
 
@@ -41,6 +42,11 @@ def sums(group: Ints, values: Floats, n_groups: int = 0) -> Floats:
 
 class Rows:
     """A record of equally long columns. Index arrays and masks select rows."""
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
 
     def __getitem__(self, rows: Ints | Bools) -> Self:
         return type(self)(*(column[rows] for column in vars(self).values()))
@@ -113,10 +119,7 @@ class Batch:
 
     @cached_property
     def peaks(self) -> Peaks:
-        columns = zip(
-            *(vars(_peaks_of(*spot)).values() for spot in enumerate(self.spots)), strict=True
-        )
-        return Peaks(*map(np.concatenate, columns))
+        return Peaks.joined(_peaks_of(row, spot) for row, spot in enumerate(self.spots))
 
     @cached_property
     def forms(self) -> SoughtForms:
@@ -163,11 +166,8 @@ class Batch:
 
     @cached_property
     def prominence(self) -> Floats:
-        """Of each match: its height over the usual one in its spot, damped, as a root."""
-        peaks = self.peaks[self.matches.peak]
-        logs = np.log(np.maximum(peaks.intensity, 1e-6 * peaks.intensity.max(initial=1e-30)))
-        mean = np.bincount(peaks.spot, logs)[peaks.spot] / np.bincount(peaks.spot)[peaks.spot]
-        return np.exp(np.clip((logs - mean) / 2, -2, 2))
+        """Of each match's peak."""
+        return self.prominence_of(self.matches.peak)
 
     @cached_property
     def wide_digest(self) -> tuple[Spans, Ints]:
@@ -186,6 +186,21 @@ class Batch:
             digest.protein, peptides.starts, peptides.ends, digest.mz
         ), digest.missed_cleavages
 
+    def prominence_of(self, rows: Ints) -> Floats:
+        """How much likelier than usual each of these peaks is to have a weaker one beside it."""
+        return self._prominence[rows]
+
+    @cached_property
+    def _prominence(self) -> Floats:
+        peaks = self.peaks
+        logs = np.log(np.maximum(peaks.intensity, 1e-6 * peaks.intensity.max(initial=1e-30)))
+        mean = sums(peaks.spot, logs) / np.bincount(peaks.spot)
+        return np.exp(
+            np.clip(
+                HEIGHT_POWER * (logs - mean[peaks.spot]), -MOST_LOG_PROMINENCE, MOST_LOG_PROMINENCE
+            )
+        )
+
     def is_in_range(self, spot: Ints, mz: Floats) -> Bools:
         """Whether each m/z lies within the range of its spot's peaks."""
         lowest, highest = (
@@ -196,11 +211,14 @@ class Batch:
 
     def is_covered(self, spans: Spans) -> Bools:
         """Whether each residue of a stretch lies in some matched peptide."""
-        n_places = len(self.residues) + 1
-        opened = np.bincount(self.matches.start, minlength=n_places)
-        depth = np.cumsum(opened - np.bincount(self.matches.stop, minlength=n_places))
-        n_bare = np.concatenate([[0], np.cumsum(depth == 0)])
-        return n_bare[spans.stop] == n_bare[spans.start]
+        n_covered = self.covered_before(self.matches)
+        return n_covered[spans.stop] - n_covered[spans.start] == spans.stop - spans.start
+
+    def covered_before(self, spans: Spans) -> Ints:
+        """For each place, how many residues before it lie in one of the stretches."""
+        opened = np.bincount(spans.start, minlength=len(self.residues))
+        depth = np.cumsum(opened - np.bincount(spans.stop, minlength=len(self.residues)))
+        return np.concatenate([[0], np.cumsum(depth > 0)])
 
     def key(self, spans: Spans) -> Ints:
         """One number for each stretch."""

@@ -11,6 +11,7 @@ import pandas as pd
 from msensemble.plugin import Bools
 
 from .batch import Batch
+from .peak_table import spans_of, sure_of_protein
 from .termini import NEW_C_TERMINI, NEW_N_TERMINI, signal_sites
 
 COLUMNS = {
@@ -20,6 +21,7 @@ COLUMNS = {
 }
 LONGEST_PROPEPTIDE, FEWEST_BASIC_RESIDUES = 10, 3  # as RGVFRR of the albumins
 FURIN_SITE = re.compile(r"(?:[KR]|R..)R$")
+CARRIED = ("glycan", "disulfide", "substitution")
 AS_IN_FASTA, NOT_SEEN = "as in the FASTA", "not seen"
 
 
@@ -29,18 +31,16 @@ class End(NamedTuple):
 
 
 def chain_rows(batch: Batch, explained: pd.DataFrame) -> Iterator[dict[str, object]]:
-    by_protein = defaultdict(list)
-    for peak in explained[explained.protein >= 0].sort_values("q_value").itertuples():
-        by_protein[peak.protein].append(peak)
-    is_signal_site = signal_sites(batch)
-    for protein, peaks in sorted(by_protein.items()):
-        border, length = batch.borders[protein], batch.proteins.lengths[protein]
-        sure = [peak for peak in peaks if peak.kind != "substitution"]
-        first = _n_terminus(batch, border + 1, sure, is_signal_site)
-        last = _c_terminus(border + 1 + length, sure)
-        is_covered = np.zeros(length + 1, bool)
-        for peak in sure:
-            is_covered[peak.start - border : peak.stop - border] = True
+    findings = defaultdict(list)
+    for peak in explained[explained.kind.isin(["terminus", *CARRIED])].itertuples():
+        findings[peak.protein].append(peak)
+    sure, is_signal_site = sure_of_protein(explained), signal_sites(batch)
+    n_covered = batch.covered_before(spans_of(batch, sure))
+    extents = sure.groupby("protein").agg({"start": "min", "stop": "max"})
+    for protein, earliest, latest in extents.itertuples():
+        border, peaks = batch.borders[protein], findings[protein]
+        first = _n_terminus(batch, border + 1, earliest, peaks, is_signal_site)
+        last = _c_terminus(batch.borders[protein + 1], latest, peaks)
         found = batch.identified[protein]
         yield {
             "spectrum": batch.spots[found.spot].name,
@@ -51,17 +51,16 @@ def chain_rows(batch: Batch, explained: pd.DataFrame) -> Iterator[dict[str, obje
             "end": last.place - border - 1,
             "n_terminus": first.words,
             "c_terminus": last.words,
-            "coverage": is_covered[first.place - border : last.place - border].mean(),
-            **{
-                f"{kind}s": _listed(peaks, kind, batch)
-                for kind in ("glycan", "disulfide", "substitution")
-            },
+            "coverage": (n_covered[last.place] - n_covered[first.place])
+            / (last.place - first.place),
+            **{f"{kind}s": _listed(peaks, kind, batch) for kind in CARRIED},
         }
 
 
-def _n_terminus(batch: Batch, origin: int, peaks: list[Any], is_signal_site: Bools) -> End:
-    """`peaks` are rows of the explained ones, the surest first."""
-    earliest = min(peak.start for peak in peaks)
+def _n_terminus(
+    batch: Batch, origin: int, earliest: int, peaks: list[Any], is_signal_site: Bools
+) -> End:
+    """`earliest` is the start of the first peptide seen, and `peaks` are rows of explained ones."""
     new_ends = {cause.words for cause in NEW_N_TERMINI}
     for peak in peaks:
         if peak.cause in new_ends and peak.start == earliest:
@@ -87,8 +86,7 @@ def _is_propeptide(sequence: str) -> bool:
     return is_basic and len(sequence) <= LONGEST_PROPEPTIDE and bool(FURIN_SITE.search(sequence))
 
 
-def _c_terminus(stop: int, peaks: list[Any]) -> End:
-    latest = max(peak.stop for peak in peaks)
+def _c_terminus(stop: int, latest: int, peaks: list[Any]) -> End:
     new_ends = {cause.words for cause in NEW_C_TERMINI}
     for peak in peaks:
         if peak.cause in new_ends and peak.stop == latest:

@@ -64,4 +64,4 @@ def _peak_columns(batch: Batch, explained: pd.DataFrame) -> pd.DataFrame:
         end=own.stop - batch.borders[own.protein] - 1,
         parent_peak=pd.Series(batch.peaks.number[parent], parent.index),
     )
-    return table.fillna({"protein": "", "sequence": ""})[list(PEAK_COLUMNS)].astype(PEAK_COLUMNS)
+    return table[list(PEAK_COLUMNS)].fillna({"protein": "", "sequence": ""}).astype(PEAK_COLUMNS)

@@ -13,15 +13,14 @@ from msensemble.plugin import (
     nearest,
 )
 
+from .artefacts import SMALL_LOSSES, apparent_mz, common_shifts
 from .batch import Batch
 from .hypotheses import Cause, Hypotheses
 from .inference import SPOT_STRIDE
 
 MATRIX = Cause("matrix", "matrix", 0.05, blur=30.0)  # clusters lie off the line of the peptides
 CALIBRANT = Cause("calibrant", "contaminant", 0.9)
-CONTAMINANT = Cause("contaminant", "contaminant", 1.0)  # weighted by the list's own odds
-SALT_OF_CONTAMINANT = Cause("salt of a contaminant", "contaminant", 0.05)
-SALTS = {"sodium": "H-1Na1", "potassium": "H-1K1"}
+CONTAMINANT = Cause("contaminant", "contaminant", 1.0, blur=10.0)  # weighted by the list's own odds
 POLYMERS = {
     "polyethylene glycol": "C2H4O1",
     "polypropylene glycol": "C3H6O1",
@@ -51,18 +50,21 @@ def listed_masses(batch: Batch) -> Iterator[Hypotheses]:
         batch, CALIBRANT, batch.calibrants, np.ones(n_calibrants), ["calibrant"] * n_calibrants
     )
 
-    spot, listed = _all_pairs(batch, np.flatnonzero(~is_matrix))
-    is_there = _has_peak(batch, spot, mz[listed])
-    for metal, formula in SALTS.items():
-        salts = [f"{metal} salt of {name}" for name in names]
-        yield _named(
-            SALT_OF_CONTAMINANT,
-            spot[is_there],
-            listed[is_there],
-            mz + batch.mass(formula),
-            np.ones(len(mz)),
-            salts,
-        )
+
+def background_satellites(batch: Batch) -> Iterator[Hypotheses]:
+    """Background peptides react as the sample's do, and the rarer forms are not masked."""
+    rows = np.flatnonzero(batch.peaks.is_background)
+    parents, weight = batch.peaks[rows], batch.prominence_of(rows)
+    for shift in common_shifts(batch):
+        mz = parents.mz + batch.mass(shift.formula)
+        yield Hypotheses(_of_background(shift.cause), parents.spot, mz, weight, parent=rows)
+    for formula, loss in SMALL_LOSSES.items():
+        mz = apparent_mz(parents.mz, batch.mass(formula))
+        yield Hypotheses(_of_background(loss), parents.spot, mz, weight, parent=rows)
+
+
+def _of_background(cause: Cause) -> Cause:
+    return Cause(f"background peak: {cause.words}", "contaminant", cause.rate, cause.blur)
 
 
 def polymer_ladders(batch: Batch) -> Iterator[Hypotheses]:

@@ -1,7 +1,7 @@
 """A hypothesis is an m/z at which some cause would put a peak in one spot."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from msensemble.plugin import Floats, Ints
 
 from .batch import NONE, OXIDISED_M, Batch, Spans
+
+SHARED_ERROR = 0.4  # the slope of such a peak's error on its parent's, on the reflector plate
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Hypotheses:
     spans: Spans | None = None  # the peptide, if it is of an identified protein
     parent: Ints | None = None  # the matched peak that it derives from
     describe: Callable[[int], str] | None = None  # for a row, in place of the cause's words
+    lean: Floats | None = None  # ppm by which the peak is expected above `mz`
 
     @classmethod
     def of_spans(
@@ -46,6 +49,15 @@ class Hypotheses:
         spot = batch.spot_of_protein[spans.protein]
         weights = np.broadcast_to(weight, len(spot)).astype(float)
         return cls(cause, spot, spans.mz + shift, weights, spans, parent, describe)
+
+    @classmethod
+    def of_matches(
+        cls, batch: Batch, cause: Cause, weight: Floats | float, shift: Floats | float
+    ) -> Self:
+        """A weaker peak beside each matched one, with which it shares a part of its mass error."""
+        matches = batch.matches
+        own = cls.of_spans(batch, cause, matches, weight * batch.prominence, shift, matches.peak)
+        return replace(own, lean=SHARED_ERROR * matches.error)
 
     @classmethod
     def of_new_peptides(

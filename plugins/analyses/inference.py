@@ -5,7 +5,7 @@ peptide as much as the real one does, and whatever explains it does so by chance
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,9 +17,10 @@ from .hypotheses import Hypotheses
 MOST_FALSE_SHARE = 0.05
 LEAST_ODDS = 0.5  # against chance, so that sure explanations carry no poor ones in with them
 SPOT_STRIDE = 1e5  # above any m/z, so that spot × this + m/z sorts the peaks of a batch
-WINDOW = 4.0  # scales of the mass error in which a hypothesis is tried
+WINDOW = 6.0  # scales of the mass error in which a hypothesis is tried; weak peaks stray far
 # In peaks: how much a cause's first rate counts in the batch's, and the batch's in a spot's.
 FIRST_RATE_WEIGHT, BATCH_RATE_WEIGHT = 1.0, 1.5
+NO_BIAS_WEIGHT = 30  # in peaks, likewise
 ROUNDS = 8
 # A few peaks are moved many times, to measure a small share. Nearer than 3 lie their isotopes.
 MOVES = np.random.default_rng(0).permutation([*range(-52, -2), *range(3, 53)])
@@ -35,7 +36,14 @@ class Pairs(Rows):
     cause: Ints  # the place of its `Hypotheses` among all
     row: Ints  # in those
     error: Floats  # ppm
-    likelihood: Floats  # over that of one unrelated peak, at a rate of 1
+    deviation: Floats  # from the expected error, in scales
+    worth: Floats  # the likelihood but for that deviation
+
+    def likelihood(self, bias: float = 0.0) -> Floats:
+        """Over that of one unrelated peak, at a rate of 1. Errors follow Student's t(5)."""
+        return (
+            self.worth * 8 / (3 * np.pi * np.sqrt(5)) / (1 + (self.deviation - bias) ** 2 / 5) ** 3
+        )
 
 
 @dataclass(frozen=True)
@@ -49,31 +57,46 @@ class Verdicts(Rows):
     q_value: Floats
 
 
-def explain(batch: Batch, rows: Ints, hypotheses: Sequence[Hypotheses]) -> Verdicts:
-    """For these rows of `batch.peaks`, which share one error rate."""
-    peaks = batch.peaks[rows]
-    n_moves = int(np.clip(WANTED_MOVED_PEAKS // max(len(rows), 1), FEWEST_MOVES, len(MOVES)))
-    pairs = pairs_of(peaks, np.array([0, *MOVES[:n_moves]]), hypotheses)
-    odds, chance_share = _odds(batch, peaks, pairs, hypotheses)
+class Inference:
+    """Explains some rows of `batch.peaks`, which share one error rate."""
 
-    total = sums(pairs.move * len(rows) + pairs.peak, odds, (1 + n_moves) * len(rows))
-    real, moved = total[: len(rows)], total[len(rows) :]
-    q_value = _q_values(real, moved, np.tile(chance_share, n_moves) / n_moves)
+    def __init__(self, batch: Batch, rows: Ints) -> None:
+        self.batch, self.rows, self.peaks = batch, rows, batch.peaks[rows]
+        self.n_moves = int(
+            np.clip(WANTED_MOVED_PEAKS // max(len(rows), 1), FEWEST_MOVES, len(MOVES))
+        )
+        self.hypotheses: list[Hypotheses] = []
+        self._pairs: list[Pairs] = []
+        self._exposure: list[Floats] = []
 
-    is_shown = (q_value <= MOST_FALSE_SHARE) & (real >= LEAST_ODDS)
-    shown = np.flatnonzero((pairs.move == 0) & is_shown[pairs.peak])
-    shown = shown[np.argsort(-odds[shown], kind="stable")]
-    best = pairs[shown[np.unique(pairs.peak[shown], return_index=True)[1]]]
-    return Verdicts(rows[best.peak], best.cause, best.row, best.error, q_value[best.peak])
+    def add(self, hypotheses: Sequence[Hypotheses]) -> None:
+        pairs = pairs_of(self.peaks, np.array([0, *MOVES[: self.n_moves]]), hypotheses)
+        self._pairs.append(replace(pairs, cause=pairs.cause + len(self.hypotheses)))
+        self._exposure += [_exposure(self.batch, own) for own in hypotheses]
+        self.hypotheses += hypotheses
+
+    def verdicts(self) -> Verdicts:
+        pairs, n_peaks = Pairs.joined(self._pairs), len(self.rows)
+        first_rates = np.array([own.cause.rate for own in self.hypotheses])
+        odds, chance_share = _odds(self.peaks, pairs, first_rates, np.array(self._exposure))
+
+        total = sums(pairs.move * n_peaks + pairs.peak, odds, (1 + self.n_moves) * n_peaks)
+        real, moved = total[:n_peaks], total[n_peaks:]
+        q_value = _q_values(real, moved, np.tile(chance_share, self.n_moves) / self.n_moves)
+
+        is_shown = (q_value <= MOST_FALSE_SHARE) & (real >= LEAST_ODDS)
+        shown = np.flatnonzero((pairs.move == 0) & is_shown[pairs.peak])
+        shown = shown[np.argsort(-odds[shown], kind="stable")]
+        best = pairs[shown[np.unique(pairs.peak[shown], return_index=True)[1]]]
+        return Verdicts(self.rows[best.peak], best.cause, best.row, best.error, q_value[best.peak])
 
 
 def pairs_of(peaks: Peaks, moves: Ints, hypotheses: Sequence[Hypotheses]) -> Pairs:
     keys = (peaks.spot * SPOT_STRIDE + peaks.mz + CLUSTER_SPACING * moves[:, None]).ravel()
     by_key = np.argsort(keys)
     keys = keys[by_key]
-    widest = np.zeros(
-        1 + max(own.spot.max(initial=peaks.spot.max(initial=0)) for own in hypotheses)
-    )
+    last_spot = max(spot.max(initial=0) for spot in (peaks.spot, *(own.spot for own in hypotheses)))
+    widest = np.zeros(last_spot + 1)
     np.maximum.at(widest, peaks.spot, peaks.spread)
 
     parts = []
@@ -86,32 +109,24 @@ def pairs_of(peaks: Peaks, moves: Ints, hypotheses: Sequence[Hypotheses]) -> Pai
         move, peak = np.divmod(by_key[first[near] + step], max(len(peaks.mz), 1))
         error = 1e6 * ((peaks.mz[peak] + CLUSTER_SPACING * moves[move]) / mz[near] - 1)
         scale = np.hypot(peaks.spread[peak], own.cause.blur)
-        likelihood = own.weight[rows[near]] * _error_density(error, scale) / peaks.chance[peak]
-        pairs = Pairs(peak, move, np.full(len(peak), cause), rows[near], error, likelihood)
-        parts.append(vars(pairs[np.abs(error) < WINDOW * scale]).values())
-    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _error_density(error: Floats, scale: Floats) -> Floats:
-    """Student's t with five degrees of freedom, as in the search."""
-    return 8 / (3 * np.pi * np.sqrt(5)) / scale / (1 + (error / scale) ** 2 / 5) ** 3
+        deviation = (error - (0 if own.lean is None else own.lean[rows[near]])) / scale
+        worth = own.weight[rows[near]] / (scale * peaks.chance[peak])
+        pairs = Pairs(peak, move, np.full(len(peak), cause), rows[near], error, deviation, worth)
+        parts.append(pairs[np.abs(error) < WINDOW * scale])
+    return Pairs.joined(parts)
 
 
 def _odds(
-    batch: Batch, peaks: Peaks, pairs: Pairs, hypotheses: Sequence[Hypotheses]
+    peaks: Peaks, pairs: Pairs, first_rates: Floats, exposure: Floats
 ) -> tuple[Floats, Floats]:
     """Each pair's odds against chance; and for each peak, its spot's share of unrelated peaks.
 
     The rates are fitted by expectation maximisation. A peak is left out of the rates by which it
     is judged, or a real one would vouch for itself as a moved one cannot.
     """
-    n_spots, n_causes = len(batch.spots), len(hypotheses)
-    exposure = np.array([_exposure(batch, own) for own in hypotheses])
-    first_exposure = FIRST_RATE_WEIGHT / np.array([own.cause.rate for own in hypotheses])
-    batch_exposure, n_peaks = (
-        first_exposure + exposure.sum(axis=1),
-        np.bincount(peaks.spot, minlength=n_spots),
-    )
+    n_causes, n_spots = exposure.shape
+    batch_exposure = FIRST_RATE_WEIGHT / first_rates + exposure.sum(axis=1)
+    n_peaks = np.bincount(peaks.spot, minlength=n_spots)
 
     real = pairs[pairs.move == 0]
     groups, group = np.unique(real.peak * n_causes + real.cause, return_inverse=True)
@@ -129,7 +144,9 @@ def _odds(
         in_spot = BATCH_RATE_WEIGHT + counts[some.cause, spot] - own_belief
         rate *= in_spot / (BATCH_RATE_WEIGHT + rate * exposure[some.cause, spot])
         n_unrelated = 1 + (n_peaks - counts.sum(axis=0))[spot] - own_chance
-        return rate * some.likelihood / n_unrelated
+        # Weak peaks can lie to one side of the calibration, which the tall ones set.
+        bias = belief @ real.deviation / (belief.sum() + NO_BIAS_WEIGHT)
+        return rate * some.likelihood(float(bias)) / n_unrelated
 
     belief = np.zeros(len(real.peak))
     for _ in range(ROUNDS):

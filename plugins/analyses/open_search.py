@@ -30,7 +30,7 @@ HALF_WIDTH = 1.5  # of a shift, in scales of the mass error
 MOST_HALF_WIDTH = 0.3  # Da, so that neighbouring clusters stay apart in linear mode
 NEIGHBOURS = np.array([*range(-21, -1), *range(2, 22)])  # the clusters that show what chance gives
 MOST_EXPECT = 0.05  # shifts in one search; and likewise residues for one shift
-MOST_NAMES = 3
+MOST_NAMES, NAMING_REACH = 3, 0.7  # the mean of a shift is surer than one peak, but can be biased
 
 
 class Feature(NamedTuple):
@@ -89,7 +89,7 @@ def _shifts(batch: Batch) -> Iterator[dict[str, object]]:
             "by_chance": chance[row],
             "expect": expect[row],
             "residue": str(feature),
-            "unimod": _unimod_titles(batch, own.shift.mean(), half_width / 2, feature),
+            "unimod": _unimod_titles(batch, own.shift.mean(), NAMING_REACH * half_width, feature),
         }
 
 
@@ -126,16 +126,16 @@ def _features(batch: Batch) -> dict[Feature, Floats]:
 
 
 def _unimod_titles(batch: Batch, shift: float, tolerance: float, feature: Feature) -> str:
-    """Those that fit the mass and the residue. Unimod numbered the common ones first."""
+    """Those that fit the mass; on the residue, if any is. Unimod numbered the common ones first."""
     database = pyopenms.ModificationsDB()
     shift /= AVERAGE_PER_MONOISOTOPIC if batch.digestion.average_masses else 1
-    numbers = {}
-    for name in database.searchModificationsByDiffMonoMass(shift, tolerance):
-        entry = database.getModification(name)
-        is_on_residue = not feature.residue or entry.getOrigin() == feature.residue
-        if is_on_residue and entry.getUniModRecordId() > 0 and not _is_rare(entry):
-            numbers[entry.getId()] = entry.getUniModRecordId()
-    return "; ".join(sorted(numbers, key=numbers.__getitem__)[:MOST_NAMES])
+    found = map(
+        database.getModification, database.searchModificationsByDiffMonoMass(shift, tolerance)
+    )
+    entries = [entry for entry in found if entry.getUniModRecordId() > 0 and not _is_rare(entry)]
+    entries = [entry for entry in entries if entry.getOrigin() == feature.residue] or entries
+    entries.sort(key=lambda entry: entry.getUniModRecordId())
+    return "; ".join(list(dict.fromkeys(entry.getId() for entry in entries))[:MOST_NAMES])
 
 
 def _is_rare(entry: pyopenms.ResidueModification) -> bool:

@@ -1,26 +1,28 @@
 """Gathers the hypotheses of a batch, and lists the peaks that they and the search explain."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from .artefacts import methionine_losses, shifted_peptides
+from .artefacts import common_shifts, methionine_losses, opportunity, shifted_peptides, small_losses
 from .batch import NONE, Batch, Spans
 from .cleavages import irregular_cleavages, missed_cleavages
 from .disulfides import disulfides
-from .foreign import listed_masses, polymer_ladders
+from .foreign import background_satellites, listed_masses, polymer_ladders
 from .glycans import glycopeptides
 from .hypotheses import Cause, Hypotheses
-from .inference import Verdicts, explain
+from .inference import Inference, Verdicts
 from .substitutions import substitutions
 from .termini import c_termini, n_termini
 
 OF_THE_PROTEIN = (
-    *(shifted_peptides, methionine_losses, missed_cleavages, irregular_cleavages),
+    *(shifted_peptides, methionine_losses, small_losses, missed_cleavages, irregular_cleavages),
     *(n_termini, c_termini, glycopeptides, disulfides, substitutions),
 )
-FOREIGN = (listed_masses, polymer_ladders)
+FOREIGN = (listed_masses, background_satellites, polymer_ladders)
 PEPTIDE = Cause("peptide", "peptide", rate=1.0)
 
 
@@ -30,13 +32,14 @@ def explained_peaks(batch: Batch) -> pd.DataFrame:
     is_other = ~batch.is_open
     is_other[batch.matches.peak] = False
     # Background is easy to name, and would hide the errors of the rest in a shared error rate.
-    parts = [_listed(explain(batch, np.flatnonzero(is_other), foreign), foreign)]
+    others = Inference(batch, np.flatnonzero(is_other))
+    others.add(foreign)
+    parts = [_listed(others.verdicts(), others.hypotheses)]
     if batch.identified:
-        every = [*foreign, *(own for source in OF_THE_PROTEIN for own in source(batch))]
-        parts += [
-            _matched(batch),
-            _listed(explain(batch, np.flatnonzero(batch.is_open), every), every),
-        ]
+        unmatched = Inference(batch, np.flatnonzero(batch.is_open))
+        unmatched.add([*foreign, *(own for source in OF_THE_PROTEIN for own in source(batch))])
+        unmatched.add(_second_shifts(batch, _listed(unmatched.verdicts(), unmatched.hypotheses)))
+        parts += [_matched(batch), _listed(unmatched.verdicts(), unmatched.hypotheses)]
     return pd.concat(parts, ignore_index=True)
 
 
@@ -47,6 +50,32 @@ def sure_of_protein(explained: pd.DataFrame) -> pd.DataFrame:
 
 def spans_of(batch: Batch, rows: pd.DataFrame) -> Spans:
     return batch.spans(*(rows[name].to_numpy() for name in ("protein", "start", "stop")))
+
+
+def _second_shifts(batch: Batch, explained: pd.DataFrame) -> list[Hypotheses]:
+    """The commonest shifts, on top of an explanation of another topic."""
+    firsts = sure_of_protein(explained)
+    peak, words = firsts.peak.to_numpy(), firsts.explanation.tolist()
+    calculated = batch.peaks.mz[peak] / (1 + 1e-6 * firsts.error_ppm.to_numpy())
+    spans = replace(spans_of(batch, firsts), mz=calculated)
+    return [
+        Hypotheses.of_spans(
+            batch,
+            shift.cause,
+            spans,
+            weight=opportunity(batch, spans, shift)
+            * batch.prominence_of(peak)
+            * (firsts.topic != shift.cause.topic).to_numpy(),
+            shift=batch.mass(shift.formula),
+            parent=peak,
+            describe=partial(_both, words, shift.cause.words),
+        )
+        for shift in common_shifts(batch)
+    ]
+
+
+def _both(firsts: list[str], second: str, row: int) -> str:
+    return f"{firsts[row]}, {second}"
 
 
 def _matched(batch: Batch) -> pd.DataFrame:

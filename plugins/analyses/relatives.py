@@ -124,7 +124,7 @@ def _substitution_support(batch: Batch, peptides: SoughtForms, left: Ints) -> Fl
     height = np.sqrt(peaks.intensity) + 1e-30  # such a peak is as tall as a peptide's
     share = height / sums(peaks.spot, height)[peaks.spot]
     support = np.ones(len(peptides.mz))
-    support[rows] = sums(row[pairs.row], pairs.likelihood * share[pairs.peak], len(rows))
+    support[rows] = sums(row[pairs.row], pairs.likelihood() * share[pairs.peak], len(rows))
     return support
 
 
