@@ -5,7 +5,7 @@ Mass errors follow Student's t with five degrees of freedom: heavy tails, and no
 
 import numpy as np
 
-from libc.math cimport log, sqrt
+from libc.math cimport expf, log, logf, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 cdef enum:
@@ -280,3 +280,73 @@ def fit_lines(
                     (<Line *>&best_line[run, 0])[0] = line
                     best_fit[run], best_cost[run] = fit, cost
     return lines, fits, costs
+
+
+def weigh_forms(
+    const int64_t[::1] first, const int64_t[::1] last,
+    const double[::1] form_mz, const float[::1] form_odds, const uint8_t[::1] form_kind,
+    double trust, const double[::1] by_kind, const double[::1] by_mz, double mz_step,
+    const double[::1] grid,
+    const double[::1] shifts, const double[:, ::1] rates, double least_odds,
+    const double[:, ::1] peak_mz, const double[::1] noise,
+):
+    """Runs through the forms `first` to `last` of each candidate, with log odds of
+    trust * log(form_odds) + by_kind[form_kind] + by_mz[form_mz / mz_step].
+
+    A form with at least `least_odds` has a satellite at each of `shifts`, whose odds are those of
+    the form, up to 1, times rates[form_kind]. `peak_mz` has a rising row for each candidate.
+
+    Returns each candidate's tally of log odds on the even `grid`, the summed odds of its
+    satellites, and for each peak those odds times the density of their errors in ppm.
+    """
+    cdef Py_ssize_t n_candidates = first.shape[0], n_peaks = noise.shape[0], width = grid.shape[0]
+    tallies, loads = np.zeros((n_candidates, width)), np.zeros(n_candidates)
+    densities = np.zeros((n_candidates, n_peaks))
+    cdef double[:, ::1] tally = tallies, density = densities
+    cdef double[::1] load = loads
+    # For each whole Da above the lightest peak's, the first peak that is no more than 1 Da below.
+    cdef Py_ssize_t n_cells = 0
+    if n_candidates and n_peaks and shifts.shape[0]:
+        n_cells = <Py_ssize_t>(peak_mz[0, n_peaks - 1] - peak_mz[0, 0]) + 5
+    cdef int32_t[::1] from_peak = np.empty(n_cells + 1, np.int32)
+    cdef Py_ssize_t candidate, form, at, shift, peak, cell
+    cdef double log_odds, place, odds, mz, error, lightest, rate
+    cdef const double *peaks
+
+    with nogil:
+        peak = 0
+        for cell in range(n_cells):
+            while peak < n_peaks and peak_mz[0, peak] - peak_mz[0, 0] < cell - 4:
+                peak += 1
+            from_peak[cell] = peak
+        for candidate in range(n_candidates):
+            peaks = &peak_mz[candidate, 0]
+            lightest = peaks[0] - 2
+            for form in range(first[candidate], last[candidate]):
+                at = min(<Py_ssize_t>(form_mz[form] / mz_step), by_mz.shape[0] - 1)
+                log_odds = trust * logf(form_odds[form]) + by_kind[form_kind[form]] + by_mz[at]
+                place = (log_odds - grid[0]) / (grid[1] - grid[0])
+                place = min(max(place, 0), width - 1.000001)
+                at = <Py_ssize_t>place
+                tally[candidate, at] += at + 1 - place
+                tally[candidate, at + 1] += place - at
+                if not n_cells:
+                    continue
+                odds = expf(log_odds)
+                if odds < least_odds:
+                    continue
+                odds /= 1 + odds
+                for shift in range(shifts.shape[0]):
+                    rate = odds * rates[form_kind[form], shift]
+                    load[candidate] += rate
+                    mz = form_mz[form] + shifts[shift]
+                    if rate == 0 or mz < lightest or mz >= lightest + n_cells:
+                        continue
+                    peak = from_peak[<Py_ssize_t>(mz - lightest)]
+                    while peak < n_peaks and peaks[peak] < mz + 1:
+                        error = 1e6 * (peaks[peak] - mz) / (mz * noise[peak])
+                        density[candidate, peak] += (
+                            rate * T_PEAK / noise[peak] * t_shape(error * error)
+                        )
+                        peak += 1
+    return tallies, loads, densities

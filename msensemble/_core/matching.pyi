@@ -25,3 +25,20 @@ def fit_lines(
     scale: Floats,
     prior_covariance: Floats,
 ) -> tuple[Floats, Floats, Floats]: ...
+def weigh_forms(
+    first: Ints,
+    last: Ints,
+    form_mz: Floats,
+    form_odds: Floats,
+    form_kind: Ints,
+    trust: float,
+    by_kind: Floats,
+    by_mz: Floats,
+    mz_step: float,
+    grid: Floats,
+    shifts: Floats,
+    rates: Floats,
+    least_odds: float,
+    peak_mz: Floats,
+    noise: Floats,
+) -> tuple[Floats, Floats, Floats]: ...

@@ -3,8 +3,6 @@
 Constants with no other origin were chosen on the reflector plate of docs/identification.md.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from .._core import matching
@@ -52,10 +50,12 @@ def chance_density(
     return 1e-6 * mz * density * (1 if average_masses else comb_density(mz, spread))
 
 
-def satellite_density(mz: Floats, noise: Floats, shifts: Sequence[float]) -> Floats:
-    """The same for peaks one modification above another: such a pair is not two coincidences."""
-    density = np.zeros(len(mz))
-    for shift in shifts:
-        parent = mz[nearest(mz, mz - shift)]
-        density += matching.error_density(1e6 * (parent + shift - mz) / mz, noise)
-    return SATELLITE_SHARE * density / len(mz)
+def satellite_density(mz: Floats, noise: Floats, shifts: Floats, shares: Floats) -> Floats:
+    """The same for peaks one modification from another: such a pair is not two coincidences.
+
+    `shares` are those of all peaks that are such a form of another, for each of the shifts.
+    """
+    wanted = mz - shifts[:, None]
+    errors = 1e6 * (mz[nearest(mz, wanted)] - wanted) / mz
+    density = matching.error_density(errors.ravel(), np.tile(noise, len(shifts)))
+    return shares @ density.reshape(errors.shape) / len(mz)

@@ -110,9 +110,10 @@ def _search(
 ) -> list[SpotEvidence]:
     settings, database, batch = conditions.settings, conditions.database, conditions.batch
     prepared = prepare_spots(batch, conditions.calibrator, database, settings.plate_background)
-    if has_predictions:
-        searched = [~own.is_background for own in prepared]
-        database = database.responding(fit_response(batch.looks, searched, database.index))
+    searched = [~own.is_background for own in prepared]
+    database = database.responding(
+        fit_response(batch.looks, searched, database.index, has_predictions)
+    )
     sample = same_samples(
         [
             own.calibration.correct(spot.peaks.mz[~own.is_background])

@@ -3,17 +3,28 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Floats, Ints, expand_counts
+from .._core import matching
+from ..arrays import Floats, Ints
 from ..peptides.sequences import Peptides
 from .forms import Forms
-from .index import LOG_ODDS_GRID, PeptideIndex, tally_odds
-from .response import NO_PREDICTIONS, Response
+from .index import LOG_ODDS_GRID, PeptideIndex
+from .response import MZ_STEP, NO_PREDICTIONS, Response
+from .satellites import SHIFTS, rates_by_kind
 
 MOST_HEIGHT_SCORE = 3  # a saturated or barely picked peak says no more than this
+
+
+LEAST_PARENT_ODDS = 0.03  # a less likely form's satellites would only cost time
+
+
+class WeighedForms(NamedTuple):
+    tally: Floats
+    satellite_odds: Floats
+    satellite_density: Floats
 
 
 def height_scores(intensity: Floats) -> Floats:
@@ -46,6 +57,7 @@ class Candidates:
         form: For each match, its row in `index.mz`.
         error: For each match, the mass error in ppm, after the candidate's own calibration.
         error_density: For each match, the probability of that error, for each ppm.
+        own_mz: Shape (candidates, peaks): the peaks as each candidate's own calibration has them.
         response: How this batch departs from the model; None if there is no model.
     """
 
@@ -61,6 +73,7 @@ class Candidates:
     form: Ints
     error: Floats
     error_density: Floats
+    own_mz: Floats
     response: Response | None = None
 
     def __len__(self) -> int:
@@ -97,14 +110,43 @@ class Candidates:
         return response.log_odds(forms.odds[rows], self.index.kind[rows], forms.mz[rows])
 
     @cached_property
-    def _odds_tally(self) -> Floats:
-        if self.response is None:
-            return self.index.odds_tally[self.protein]
-        first = self.index.first_form[self.protein]
-        candidate, step = expand_counts(self.index.first_form[self.protein + 1] - first)
-        return tally_odds(
-            self._log_odds(self.response, first[candidate] + step), candidate, len(self)
+    def _all_forms(self) -> WeighedForms:
+        index, response = self.index, self.response
+        if response is None:
+            none = np.zeros((len(self), len(self.mz)))
+            return WeighedForms(index.odds_tally[self.protein], np.zeros(len(self)), none)
+        rates = (
+            np.zeros(len(SHIFTS)) if response.satellite_rates is None else response.satellite_rates
         )
+        return WeighedForms(
+            *matching.weigh_forms(
+                index.first_form[self.protein],
+                index.first_form[self.protein + 1],
+                index.forms.mz,
+                index.forms.odds,
+                index.kind,
+                response.trust,
+                response.odds_by_kind,
+                response.odds_by_step,
+                MZ_STEP,
+                LOG_ODDS_GRID,
+                SHIFTS[rates > 0],
+                np.ascontiguousarray(rates_by_kind(rates)[:, rates > 0]),
+                LEAST_PARENT_ODDS,
+                self.own_mz,
+                self.noise,
+            )
+        )
+
+    @property
+    def satellite_odds(self) -> Floats:
+        """For each candidate, the summed odds of its peptides' salts and other side products."""
+        return self._all_forms.satellite_odds
+
+    @property
+    def satellite_density(self) -> Floats:
+        """Shape (candidates, peaks): those odds times the density of their errors, for each ppm."""
+        return self._all_forms.satellite_density
 
     @property
     def expected_heights(self) -> Floats:
@@ -131,7 +173,7 @@ class Candidates:
         Returns:
             One sum, or row of sums, for each candidate.
         """
-        return self._odds_tally @ function(np.exp(LOG_ODDS_GRID))
+        return self._all_forms.tally @ function(np.exp(LOG_ODDS_GRID))
 
     def sum_by_candidate(self, values: Floats) -> Floats:
         """Adds up values over each candidate's matches.

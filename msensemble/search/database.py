@@ -11,7 +11,7 @@ import numpy as np
 
 from .._core import matching
 from ..arrays import Bools, Floats, Ints
-from ..calibration.chance import chance_density, satellite_density
+from ..calibration.chance import SATELLITE_SHARE, chance_density, satellite_density
 from ..calibration.mass_error import WINDOW, Calibration, lever, relative_noise
 from ..peptides.chemistry import find_modification
 from ..spectra.spectrum import PeakList
@@ -19,6 +19,7 @@ from .candidates import Candidates
 from .filters import allowed_proteins
 from .index import ENVELOPE_STEP, LOG_ODDS_GRID, PeptideIndex, cautious_odds
 from .response import Response
+from .satellites import SHIFTS
 from .settings import Settings
 
 ABUNDANCES = np.array([0.15, 0.5, 1.5])  # factors on the odds, for fitting a candidate's line
@@ -85,9 +86,11 @@ class Database:
         self.tolerance = np.inf  # ppm
         self.allowed = allowed_proteins(index, settings)
         self.size = int(self.allowed.sum())
-        self.shifts = sorted(
+        variable = sorted(
             {find_modification(m).shift(self.average_masses) for m in settings.variable}
         )
+        self.shifts = np.array(variable)
+        self.shares = np.full(len(variable), SATELLITE_SHARE)
         self._envelope_mz = (np.arange(len(index.envelope)) + 0.5) * ENVELOPE_STEP
         blur = np.exp(
             -0.5 * ((self._envelope_mz[:, None] - self._envelope_mz) / ENVELOPE_BLUR) ** 2
@@ -99,6 +102,10 @@ class Database:
         """With candidates whose predictions are adapted to a batch."""
         adapted = copy(self)
         adapted.response = response
+        if response.satellite_shares is not None:
+            is_seen = response.satellite_shares > 0
+            adapted.shifts = np.append(self.shifts, SHIFTS[is_seen])
+            adapted.shares = np.append(self.shares, response.satellite_shares[is_seen])
         return adapted
 
     def within(self, tolerance: float) -> Self:
@@ -119,7 +126,7 @@ class Database:
         )
         envelope = np.interp(mz, self._envelope_mz, self._envelope)
         chance = chance_density(mz, spread, self.average_masses, envelope)
-        chance += satellite_density(mz, noise, self.shifts)
+        chance += satellite_density(mz, noise, self.shifts, self.shares)
 
         scan = Scan.over(calibration, spread)
         looseness = scan.spread.mean() / calibration.noise
@@ -162,6 +169,7 @@ class Database:
             form=form[matches],
             error=error[matches],
             error_density=matching.error_density(error[matches], noise[peak[matches]]),
+            own_mz=mz + shifts[kept // length, None] - 1e-6 * mz * (lines[kept, :2] @ [x**0, x]),
             response=self.response,
         )
         return Shortlist(candidates, kept // length, lines[kept], evidence[kept])

@@ -23,7 +23,7 @@ from .forms import FormModel
 from .index import PeptideIndex
 from .indexing import build_index
 
-INDEX_FORMAT = 4
+INDEX_FORMAT = 5
 MOST_CACHED_BYTES = 8 << 30
 
 

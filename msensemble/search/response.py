@@ -1,6 +1,7 @@
 """How an instrument and a preparation depart from what the model predicts."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -8,9 +9,18 @@ from ..arrays import Floats, Ints
 from ..peptides.sequences import Peptides, letter_table
 
 # The traits of a form that laboratories differ in. Its kind has one bit for each.
-TRAITS = ("one missed cleavage", "more missed cleavages", "ends in R", "modified", "has cysteine")
+TRAITS = (
+    "one missed cleavage",
+    "more missed cleavages",
+    "ends in R",
+    "modified",
+    "has cysteine",
+    "has tryptophan",
+    "starts with Q or E",
+)
 TRAITS_OF_KIND = (np.arange(1 << len(TRAITS))[:, None] >> np.arange(len(TRAITS))) & 1
 RESPONSE_MZ = np.array([700, 900, 1100, 1400, 1800, 2300, 3000, 4000.0])  # straight in between
+MZ_STEP = 25.0
 TYPICAL_LOG_ODDS = np.log(0.3)  # predictions are drawn towards this
 
 
@@ -21,6 +31,8 @@ def form_kinds(peptides: Peptides, missed_cleavages: Ints) -> Ints:
         peptides.from_c_terminus() == ord("R"),
         sum(peptides.modifications.values(), np.zeros(len(peptides), np.int16)) > 0,
         peptides.sum_residues(letter_table({"C": 1})) > 0,
+        peptides.sum_residues(letter_table({"W": 1})) > 0,
+        letter_table({"Q": 1, "E": 1})[peptides.from_n_terminus()] > 0,
     )
     return sum(trait.astype(np.uint8) << bit for bit, trait in enumerate(traits))  # type: ignore[return-value]
 
@@ -42,15 +54,26 @@ class Response:
     height_slope: float = 0.75
     height_by_trait: Floats = field(default_factory=lambda: np.zeros(len(TRAITS)))
     height_sd: float = 0.83
+    # For each satellite, its odds as a share of its peptide's, and its share of all peaks.
+    satellite_rates: Floats | None = None
+    satellite_shares: Floats | None = None
+
+    @cached_property
+    def odds_by_kind(self) -> Floats:
+        return TRAITS_OF_KIND @ self.by_trait + self.level + (1 - self.trust) * TYPICAL_LOG_ODDS
+
+    @cached_property
+    def odds_by_step(self) -> Floats:
+        """For each MZ_STEP up to the last of RESPONSE_MZ."""
+        return np.interp(np.arange(MZ_STEP / 2, RESPONSE_MZ[-1], MZ_STEP), RESPONSE_MZ, self.by_mz)
 
     def log_odds(self, predicted_odds: Floats, kind: Ints, mz: Floats) -> Floats:
-        by_kind = TRAITS_OF_KIND @ self.by_trait + self.level + (1 - self.trust) * TYPICAL_LOG_ODDS
-        by_mz = np.interp(mz, RESPONSE_MZ, self.by_mz)
-        return self.trust * np.log(predicted_odds) + by_kind[kind] + by_mz
+        by_mz = self.odds_by_step.take((mz / MZ_STEP).astype(int), mode="clip")
+        return self.trust * np.log(predicted_odds) + self.odds_by_kind[kind] + by_mz
 
     def heights(self, log_intensity: Floats, kind: Ints) -> Floats:
         by_kind = TRAITS_OF_KIND @ self.height_by_trait + self.height_level
         return self.height_slope * log_intensity + by_kind[kind]
 
 
-NO_PREDICTIONS = Response(height_slope=0.0, height_sd=1.0)
+NO_PREDICTIONS = Response(trust=1.0, height_slope=0.0, height_sd=1.0)

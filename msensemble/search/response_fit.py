@@ -6,11 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, logistic
+from .._core import matching
+from ..arrays import Bools, Floats, Ints, logistic, nearest
+from ..calibration.chance import chance_density
 from .candidates import height_scores
 from .first_look import FirstLook
 from .index import PeptideIndex
-from .response import RESPONSE_MZ, TRAITS, TRAITS_OF_KIND, TYPICAL_LOG_ODDS, Response
+from .response import (
+    NO_PREDICTIONS,
+    RESPONSE_MZ,
+    TRAITS,
+    TRAITS_OF_KIND,
+    TYPICAL_LOG_ODDS,
+    Response,
+)
+from .satellites import IS_POSSIBLE, SHIFTS
 
 MOST_SPOTS, MOST_SPOTS_OF_A_PROTEIN = 120, 2  # more add time, and nothing else
 NEWTON_STEPS = 5
@@ -18,20 +28,28 @@ NEWTON_STEPS = 5
 # what benchmarks/fit_scorer.py finds between the three.
 TRUST_SD, TRAIT_SD, MZ_SD, SPOT_SD = 0.2, 0.5, 0.6, 1.5
 HEIGHT_LEVEL_SD, HEIGHT_SLOPE_SD, HEIGHT_TRAIT_SD = 0.15, 0.2, 0.2
+# A satellite counts if the batch's log odds for it reach this. Its rate is sought on this grid.
+SATELLITE_EVIDENCE = 5.0
+SATELLITE_RATES = np.geomspace(0.01, 1, 11)
 HEIGHT_SD_WEIGHT = 30  # in matches
 
 
 def fit_response(
-    looks: Sequence[FirstLook], searched: Sequence[Bools], index: PeptideIndex
+    looks: Sequence[FirstLook],
+    searched: Sequence[Bools],
+    index: PeptideIndex,
+    has_predictions: bool,
 ) -> Response:
     """`searched` says for each look which of its peaks are not background."""
     uses: Counter[int] = Counter()
+    used = []
     rows: list[Ints] = []
     is_seen, spot, matched, heights = [], [], [], []
     for look, is_searched in zip(looks, searched, strict=True):
         uses[look.protein] += look.is_certain
         if not look.is_certain or uses[look.protein] > MOST_SPOTS_OF_A_PROTEIN:
             continue
+        used.append((look, is_searched))
         own = np.arange(*index.first_form[look.protein : look.protein + 2])
         spot.append(np.full(len(own), len(rows)))
         rows.append(own)
@@ -43,14 +61,14 @@ def fit_response(
             heights.append(scores[look.peak[is_searched[look.peak]]])
         if len(rows) == MOST_SPOTS:
             break
-    response = Response()
-    if rows:
+    response = Response() if has_predictions else NO_PREDICTIONS
+    if rows and has_predictions:
         response = _with_odds(
             response, index, np.concatenate(rows), np.concatenate(is_seen), np.concatenate(spot)
         )
-    if matched:
+    if matched and has_predictions:
         response = _with_heights(response, index, np.concatenate(matched), np.concatenate(heights))
-    return response
+    return _with_satellites(response, index, used) if used else response
 
 
 def _with_odds(
@@ -102,3 +120,35 @@ def _with_heights(prior: Response, index: PeptideIndex, rows: Ints, heights: Flo
         height_by_trait=prior.height_by_trait + change[2:],
         height_sd=float(np.sqrt(squares / (len(rows) + HEIGHT_SD_WEIGHT))),
     )
+
+
+def _with_satellites(
+    response: Response, index: PeptideIndex, used: Sequence[tuple[FirstLook, Bools]]
+) -> Response:
+    """Each satellite's rate is the likeliest for the peaks that the certain hits leave."""
+    ratios, expected, n_peaks = [], np.zeros(len(SHIFTS)), 0
+    for look, is_searched in used:
+        own = slice(*index.first_form[look.protein : look.protein + 2])
+        mz, kind = index.forms.mz[own], index.kind[own]
+        seen = logistic(response.log_odds(index.forms.odds[own], kind, mz))
+        seen *= len(look.peak) / seen.sum()
+        is_left = is_searched & (np.bincount(look.peak, minlength=len(is_searched)) == 0)
+        measured, n_peaks = look.peaks.mz[is_left], n_peaks + is_searched.sum()
+        weights = seen[:, None] * IS_POSSIBLE[kind]
+        expected += weights.sum(axis=0)
+        if not len(measured):
+            continue
+        left, spread = look.calibration.correct(measured), look.calibration.spread(measured)
+        closest = nearest(left, mz[:, None] + SHIFTS)
+        error = 1e6 * (left[closest] / (mz[:, None] + SHIFTS) - 1)
+        density = matching.error_density(error.ravel(), spread[closest].ravel())
+        cell = closest * len(SHIFTS) + np.arange(len(SHIFTS))
+        by_peak = np.bincount(cell.ravel(), weights.ravel() * density, len(left) * len(SHIFTS))
+        chance = len(left) * chance_density(left, spread, look.peaks.average_masses)
+        ratios.append(by_peak.reshape(len(left), -1) / chance[:, None])
+    if not ratios:
+        return response
+    ratio = np.concatenate(ratios)
+    evidence = np.array([np.log1p(r * ratio).sum(axis=0) - r * expected for r in SATELLITE_RATES])
+    rates = SATELLITE_RATES[evidence.argmax(axis=0)] * (evidence.max(axis=0) > SATELLITE_EVIDENCE)
+    return replace(response, satellite_rates=rates, satellite_shares=rates * expected / n_peaks)
