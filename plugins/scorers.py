@@ -24,7 +24,6 @@ DISTRUST = 0.15
 TYPICAL_ODDS = 0.3
 # Peptides go missing together, with a stretch of sequence or of m/z, so each absence says less.
 ABSENCE_WEIGHT = 0.6
-SATELLITE_WEIGHT = 1.0
 NEGLIGIBLE = 0.01  # a peak's likelihood ratio
 ODD_HEIGHT_SHARE = 0.1  # of matches whose peak's height has another cause, such as an overlap
 USUAL_HEIGHT = 0.4  # the height score of a matched peak, whatever its peptide
@@ -53,10 +52,7 @@ class IntensityScorer:
         # Shape (candidates, peaks), with the predictions and without.
         pair, shape = candidates.candidate * n_peaks + candidates.peak, (len(candidates), n_peaks)
         trusted, distrusted = (np.bincount(pair, own, np.prod(shape)) for own in by_match.T)
-        trusted += (
-            SATELLITE_WEIGHT
-            * (candidates.satellite_density / (n_peaks * candidates.chance)).ravel()
-        )
+        trusted += (candidates.satellite_density / (n_peaks * candidates.chance)).ravel()
         is_matched = np.maximum(trusted, distrusted) > NEGLIGIBLE
         is_matched[pair] = True
         matched = np.flatnonzero(is_matched)
@@ -64,9 +60,7 @@ class IntensityScorer:
         firsts = matched.searchsorted(n_peaks * np.arange(len(candidates)))
         seen = np.add.reduceat(np.log1p(by_peak), firsts)
         unseen = candidates.sum_over_forms(lambda odds: np.log1p(by_regime(odds_by_trust(odds))))
-        unseen[:, : len(ABUNDANCE)] += SATELLITE_WEIGHT * np.outer(
-            candidates.satellite_odds, ABUNDANCE
-        )
+        unseen[:, : len(ABUNDANCE)] += np.outer(candidates.satellite_odds, ABUNDANCE)
         # Each peak that the protein explains leaves one less to chance: n^k (n − k)! / n!.
         explained = np.add.reduceat(by_peak / (1 + by_peak), firsts)
         relief = np.cumsum(np.log(n_peaks / np.arange(n_peaks, 0, -1)))

@@ -24,6 +24,9 @@ class KnownMasses:
         order = np.argsort(all_mz)
         return KnownMasses(all_mz[order], np.concatenate([self.odds, odds])[order])
 
+    def common(self, least_odds: float) -> "KnownMasses":
+        return KnownMasses(self.mz[self.odds >= least_odds], self.odds[self.odds >= least_odds])
+
     def near(self, mz: Floats, ppm: Floats | float) -> Bools:
         if not len(self.mz):
             return np.zeros(len(mz), bool)

@@ -11,7 +11,7 @@ from ..calibration.background import Recurring, SpotPeaks, recurring_masses
 from ..calibration.error_model import fit_error_model
 from ..calibration.known_masses import KnownMasses
 from ..calibration.mass_error import SCALES_PER_TOLERANCE, Calibration
-from ..calibration.plate import Calibrator
+from ..calibration.plate import SHARP_NOISE, Calibrator
 from ..progress import Progress
 from ..spectra.spectrum import PeakList
 from ..threads import thread_map
@@ -26,6 +26,8 @@ NOISE_CHANGE, CURVE_CHANGE = 2.0, 0.7
 MOST_REFERENCE_PEAKS = 30
 OWN_LINE_DOUBT = 4  # on the variance of a certain protein's line, when its spot starts from it
 WIDEST_MASK = 1.5  # in noise scales: a poor calibration must not mask the sample's peaks
+# With wide masks, a peak near a rare contaminant is likelier the sample's. Trypsin's are above it.
+LEAST_ODDS_IN_LINEAR_MODE = 0.2
 MOST_SHARED_PROTEINS = 5
 
 
@@ -95,6 +97,9 @@ def prepare_spots(
     batch: Calibrated, calibrator: Calibrator, database: Database, seeks_background: bool
 ) -> list[PreparedSpot]:
     listed = calibrator.known
+    if batch.starts[0].noise > SHARP_NOISE:
+        listed = listed.common(LEAST_ODDS_IN_LINEAR_MODE)
+        calibrator = replace(calibrator, known=listed)
     if seeks_background:
         background = _background(batch, calibrator, database)
         calibrator = replace(calibrator, known=listed.plus(background.mz, background.odds))
