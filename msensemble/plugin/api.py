@@ -21,6 +21,7 @@ from ..hookspecs import (
     hookimpl,
 )
 from ..io.files import MOST_TEXT_BYTES, open_unpacked, read_text
+from ..io.workbooks import read_sheets
 from ..learn.diagnostics import MemberDiagnostics
 from ..learn.ensemble import MapEnsemble
 from ..learn.quantization import (
@@ -106,6 +107,7 @@ __all__ = [
     "peptide_mz",
     "principal_axes",
     "read_peak_table",
+    "read_sheets",
     "read_text",
     "refuse_too_many_points",
     "residue_masses",

@@ -2,21 +2,18 @@
 
 import io
 import re
-import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from msensemble.plugin import (
-    MOST_TEXT_BYTES,
     InputError,
     NotSpectraError,
     Spectrum,
-    open_unpacked,
     read_peak_table,
+    read_sheets,
     read_text,
 )
 
@@ -56,33 +53,18 @@ class SpreadsheetReader:
     suffixes = (".xlsx", ".xlsm", ".xls", ".ods")
 
     def read(self, path: Path) -> Iterator[Spectrum]:
-        from python_calamine import CalamineError, CalamineWorkbook
-
         is_found = False
-        try:
-            with open_unpacked(path) as stream:
-                _refuse_large_archive(stream)
-                workbook = CalamineWorkbook.from_filelike(stream)
-            for name in workbook.sheet_names:
-                sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-                rows = sheet.to_python(skip_empty_area=False)
-                text = "\n".join("\t".join(map(_as_text, row)) for row in rows)
-                try:
-                    for spectrum in read_peak_table(text):
-                        is_found = True
-                        yield replace(spectrum, id=spectrum.id or name)
-                except NotSpectraError:
-                    continue
-                except InputError as error:
-                    raise InputError(f"sheet '{name}': {error}") from None
-        except (CalamineError, zipfile.BadZipFile):
-            raise InputError("this is not a workbook, or it is damaged") from None
+        for name, text in read_sheets(path):
+            try:
+                for spectrum in read_peak_table(text):
+                    is_found = True
+                    yield replace(spectrum, id=spectrum.id or name)
+            except NotSpectraError:
+                continue
+            except InputError as error:
+                raise InputError(f"sheet '{name}': {error}") from None
         if not is_found:
             raise NotSpectraError("no sheet holds a column of m/z values")
-
-
-def _as_text(cell: object) -> str:
-    return f"{cell:.15g}" if isinstance(cell, float) else " ".join(str(cell).split())
 
 
 def _count_fragment_scans(text: str) -> int:
@@ -90,11 +72,3 @@ def _count_fragment_scans(text: str) -> int:
     widths = [len(line.split()) for line in text.splitlines()]
     is_numeric = text.split(maxsplit=1)[0][0].isdigit()
     return widths.count(3) if is_numeric and [w for w in widths if w][:2] == [3, 2] else 0
-
-
-def _refuse_large_archive(stream: Any) -> None:
-    if zipfile.is_zipfile(stream):
-        unpacked = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
-        if unpacked > MOST_TEXT_BYTES:
-            raise InputError(f"it unpacks to more than the limit of {MOST_TEXT_BYTES >> 30} GiB")
-    stream.seek(0)
