@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from .calibration.calibrant_lists import calibrant_masses
 from .intensity.predictor import PeakIntensityPredictor, as_model, shipped_models
 from .intensity.search_model import SearchModel
 from .io.files import PathLike
@@ -15,7 +14,7 @@ from .progress import Progress, silent
 from .results.analyses import all_tables
 from .results.identification import Identification
 from .search.batch import search_batch
-from .search.settings import STORED_MODEL, Settings, read_run_file
+from .search.settings import STORED_MODEL, Settings, calibrant_options, read_run_file
 from .spectra.picking import pick_batch
 from .spectra.reading import as_sources
 from .taxonomy.choice import organism_names
@@ -56,6 +55,7 @@ def identify(
         organism: Only proteins of these species or clades, or of those that a file lists (all).
         tolerance: In ppm; no match lies further off after calibration (from the data).
         calibrants: Masses that the spots hold, or files of them (none).
+        average_calibrants: Take their place among average masses (a file's average column).
         contaminants: Calibrate on the built-in masses, and mask them (True).
         plate_background: Likewise for peaks that recur across the batch (True).
         max_components: Proteins in one spot (3).
@@ -85,7 +85,9 @@ def identify(
     options["fasta"] = _absolute(databases)
     model_choice = options.get("model", Settings.model)
     options["model"] = _model_name(model_choice)
-    options["calibrants"] = calibrant_masses(options.get("calibrants", ()))
+    if "calibrants" in settings:  # they replace both kinds of those in `config`
+        options |= {"average_calibrants": settings.get("average_calibrants", ())}
+        options |= calibrant_options(settings)
     options["organism"] = organism_names(options.get("organism", ()))
     resolved = Settings.from_options(options)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from msensemble import InputError
+from msensemble import InputError, identify
 from msensemble.calibration.calibrant_lists import calibrant_masses
 
 MONOISOTOPIC, AVERAGE = [1046.542, 2465.198], [1047.19, 2466.68]
@@ -41,6 +41,13 @@ def test_both_kinds_of_masses_are_kept(tmp_path, header):
     text = header + "Angiotensin II\t1047.19\t1046.542\nACTH\t2466.68\t2465.198\n"
     assert masses(tmp_path, text) == MONOISOTOPIC
     assert masses(tmp_path, text, average_masses=True) == AVERAGE
+
+
+def test_a_search_keeps_both_kinds(example, tmp_path):
+    (tmp_path / "mix.lst").write_text("1047.19 1046.542\n2466.68 2465.198\n")
+    result = identify([900.5], example / "proteins.fasta", calibrants=tmp_path / "mix.lst")
+    assert list(result.settings.calibrants) == MONOISOTOPIC
+    assert list(result.settings.average_calibrants) == AVERAGE
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from .types import typed
 PLATE_SETTINGS = {
     "spectra",
     "calibrants",
+    "average_calibrants",
     "tolerance",
     "average_masses",
     "ion",

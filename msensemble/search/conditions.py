@@ -63,7 +63,8 @@ class Inquiry:
 
     def calibrator(self, settings: Settings) -> Calibrator:
         is_average = settings.digestion.average_masses
-        known = known_masses(settings.calibrants, settings.contaminants, is_average)
+        calibrants = (is_average and settings.average_calibrants) or settings.calibrants
+        known = known_masses(calibrants, settings.contaminants, is_average)
         return Calibrator(known, is_average)
 
     def survey(self, spots: Sequence[PeakList]) -> Survey:

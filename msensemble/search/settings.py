@@ -14,7 +14,7 @@ from typing import Any, Self, get_args, get_origin
 
 import tomli_w
 
-from ..calibration.calibrant_lists import calibrant_masses
+from ..calibration.calibrant_lists import read_calibrants
 from ..errors import InputError, unknown_name
 from ..io.files import naming, read_text
 from ..peptides.digestion import Digestion
@@ -54,6 +54,7 @@ class Settings:
     organism: tuple[str, ...] = ()
     tolerance: float = 0.0  # ppm; 0 follows the calibration achieved
     calibrants: tuple[float, ...] = ()
+    average_calibrants: tuple[float, ...] = ()  # take their place in a search of average masses
     contaminants: bool = True
     plate_background: bool = True
     max_components: int = 3
@@ -78,7 +79,9 @@ class Settings:
             "fdr must be a share between 0 and 1": 0 < self.fdr < 1,
             "max_components must be 1, 2 or 3": 1 <= self.max_components <= 3,
             "protein_mass must rise": self.protein_mass[0] < self.protein_mass[1],
-            "calibrants must be positive masses": all(0 < mz < inf for mz in self.calibrants),
+            "calibrants must be positive masses": all(
+                0 < mz < inf for mz in self.calibrants + self.average_calibrants
+            ),
             "threads must not be 0": self.threads,
         }
         for rule, holds in rules.items():
@@ -118,6 +121,15 @@ class Settings:
         return tomli_w.dumps(about | stated | ({"found": found} if found else {}))
 
 
+def calibrant_options(options: dict[str, Any], folder: Path = Path()) -> dict[str, list[float]]:
+    """With masses in the place of lists, of both kinds if a list has both."""
+    calibrants = read_calibrants(options.get("calibrants", ()), folder)
+    masses = {"calibrants": [calibrant.mz for calibrant in calibrants]}
+    if any(calibrant.average_mz for calibrant in calibrants):
+        masses["average_calibrants"] = [each.average_mz or each.mz for each in calibrants]
+    return masses
+
+
 def read_run_file(path: Path) -> dict[str, Any]:
     """The settings that a run.toml states. Its relative paths start at its own folder."""
     with naming(path):
@@ -135,7 +147,7 @@ def read_run_file(path: Path) -> dict[str, Any]:
             ]
         if (model := path.parent / str(options.get("model", ""))).is_file():
             options["model"] = str(model)
-        options["calibrants"] = calibrant_masses(options.get("calibrants", ()), path.parent)
+        options |= calibrant_options(options, path.parent)
         Settings.from_options({"fasta": "given later", **options})
         return options
 
