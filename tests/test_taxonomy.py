@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from shared_data import ALBUMINS
 
 from msensemble import InputError, Spectrum, identify
 from msensemble.peptides.digestion import Digestion
-from msensemble.peptides.fasta import Proteins
+from msensemble.peptides.fasta import Proteins, read_fasta
 from msensemble.plugin import AMINO_ACIDS, header_lineage, shared_lineage
 from msensemble.taxonomy.choice import organism_names
 
@@ -82,6 +83,23 @@ def test_the_taxon_is_as_narrow_as_the_peaks_allow(family):
     assert taxon(np.intersect1d(mz["Ovis aries"].round(5), mz["Bos taurus"].round(5)), fasta) == (
         "Bovidae"
     )
+
+
+def test_a_chance_hit_supports_no_taxon(family):
+    fasta, mz = family
+    strangers = 1.000495 * np.arange(900, 2400, 25)
+    peaks = Spectrum(np.append(strangers, mz["Bos taurus"][:2]), mass_type="monoisotopic")
+    hits = identify(peaks, fasta).proteins
+    assert len(hits) and set(hits.taxon) == {""}
+
+
+def test_a_relative_of_an_entry_is_not_given_its_species(data):
+    proteins = read_fasta([ALBUMINS / "standards.fasta"])
+    records = {proteins.header(row): proteins.sequence(row) for row in range(len(proteins))}
+    no_mouse = {header: own for header, own in records.items() if "Mus musculus" not in header}
+    best = identify(ALBUMINS / "spots" / "pmf_H1.txt", no_mouse).proteins.iloc[0]
+    assert "Rattus" in best.description and best.identified
+    assert best.taxon in [taxon.name for taxon in header_lineage("a OS=Mus musculus")]
 
 
 @pytest.mark.parametrize(

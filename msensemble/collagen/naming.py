@@ -10,11 +10,12 @@ from ..taxonomy.lineages import is_within
 from ..taxonomy.vertebrates import Lineage
 from .tree import Tree
 
-# One substitution changes up to three peptides, and chance peaks come in series, so a score
-# overstates its evidence by about this factor. benchmarks/zooms.py checks it.
-OVERSTATEMENT = 1.7
+# One substitution changes up to three peptides, and a rich spectrum has more peaks that mimic a
+# variant. So differences in score overstate their evidence: twofold at this score of the best, and
+# threefold at twice as much. This and the margin were chosen on the spectra of docs/zooms.md.
+TWICE_OVERSTATED = 100.0
 LEAST_PROBABILITY = 0.9  # of the clade that is named
-CLEAR_MARGIN = 3.0  # in score
+CLEAR_MARGIN = 2.5  # in score
 NEGLIGIBLE = 1e-4  # a placement's probability
 
 
@@ -32,7 +33,8 @@ class Naming:
 
 
 def name_clade(tree: Tree, scores: Floats) -> Naming:
-    log_posterior = scores / OVERSTATEMENT + tree.log_prior
+    overstatement = 1 + max(scores.max(), 0) / TWICE_OVERSTATED
+    log_posterior = scores / overstatement + tree.log_prior
     posterior = np.exp(log_posterior - log_posterior.max())
     posterior /= posterior.sum()
     probabilities: dict[Lineage, float] = defaultdict(float)

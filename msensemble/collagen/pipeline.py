@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import InputError, unknown_name
 from ..io.files import PathLike
-from ..peptides.fasta import read_fasta
+from ..peptides.fasta import Proteins, read_fasta
 from ..peptides.given_sequences import database_files
 from ..plugin.registry import resolve
 from ..progress import Progress, silent
@@ -99,9 +99,7 @@ def zooms(
     }
     resolved = Settings.from_options(options | FIXED_SETTINGS)
 
-    library = build_library(read_fasta(databases), resolved.mass_range)
-    tree = build_tree(library, [_clade(name, library) for name in resolved.organism])
-    search = CollagenSearch(tree, log_odds_of_showing(library, shipped_effects()))
+    search = prepare_search(read_fasta(databases), resolved)
     picker = IsotopeKeeper(resolve("peak picker", resolved.picker))
     batch = pick_batch(sources, picker, resolved.threads, progress)
     merged, members = _merged(batch.spots, resolved)
@@ -114,12 +112,18 @@ def zooms(
     ]
     evidence = collagen_evidence(search, spots, samples, resolved)
     return Identification(
-        own_tables(evidence) | collagen_tables(tree, evidence, samples),
+        own_tables(evidence) | collagen_tables(search.tree, evidence, samples),
         resolved,
         checksums={"fasta": evidence.database_checksum},
-        skipped=batch.skipped + library.skipped,
+        skipped=batch.skipped + search.library.skipped,
         inputs=[*batch.paths, *databases],
     )
+
+
+def prepare_search(proteins: Proteins, settings: Settings) -> CollagenSearch:
+    library = build_library(proteins, settings.mass_range)
+    tree = build_tree(library, [_clade(name, library) for name in settings.organism])
+    return CollagenSearch(tree, log_odds_of_showing(library, shipped_effects()))
 
 
 def _clade(name: str, library: Library) -> Lineage:

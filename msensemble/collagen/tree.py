@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
 from ..taxonomy.lineages import down_to_species, is_within, shared_lineage
-from ..taxonomy.vertebrates import Lineage
+from ..taxonomy.vertebrates import Lineage, vertebrates
 from .library import Library
 
 # Rough ages of mammalian taxa in million years. Only their ratios matter, since the rates of
@@ -38,7 +38,9 @@ USUAL_RATE, USUAL_RATE_WEIGHT = 2.5e-4, 150.0
 # With so many animals in the FASTA, half of all changes give a variant that one of them has.
 ANIMALS_FOR_HALF = 200
 OWN_AGE = 1.0  # stands for alleles, and errors in a predicted sequence
-RELATIVE_PRIOR = 0.3  # of a clade's unsequenced members, against one sequenced animal
+# Against one animal of the FASTA, and times the root of the number of species that branch off.
+# Chosen on the spectra of docs/zooms.md.
+RELATIVE_PRIOR = 0.15
 NEGLIGIBLE = 2e-3  # a variant's probability at a node
 
 
@@ -130,10 +132,7 @@ def build_tree(library: Library, allowed: Sequence[Lineage] = ()) -> Tree:
     placements, node = _placements(nodes, len(library.animals), allowed)
     is_relative = np.array([own.animal is None for own in placements])
     age = np.where(is_relative, nodes.age[node], OWN_AGE)
-    is_clade = np.array(
-        [own.lineage == nodes.lineages[at] for own, at in zip(placements, node, strict=True)]
-    )
-    prior = np.where(is_relative & is_clade, RELATIVE_PRIOR, 1.0)
+    prior = _priors(placements, nodes)
     row, variant = np.nonzero((states > NEGLIGIBLE)[node])
     n_loci = len(rate)
     inherited = csr_array(
@@ -206,6 +205,23 @@ def _rates(library: Library, nodes: _Nodes, states: Floats, usual_rate: Floats) 
     )
     years = nodes.branch[seen].sum()
     return (changes + USUAL_RATE_WEIGHT * usual_rate) / (years + USUAL_RATE_WEIGHT)
+
+
+def _priors(placements: Sequence[Placement], nodes: _Nodes) -> Floats:
+    """A clade with many unsequenced species is the likelier. Each may have an extinct one too."""
+    n_species = {own: vertebrates().count_species(own[-1]) for own in nodes.lineages if own}
+    n_branching = {(): 0, **n_species}
+    for clade, count in n_species.items():
+        if len(clade) > 1 and clade[:-1] in n_branching:
+            n_branching[clade[:-1]] -= count
+    return np.array(
+        [
+            RELATIVE_PRIOR * np.sqrt(1 + max(n_branching[lineage], 0))
+            if animal is None and lineage in n_branching
+            else 1.0
+            for lineage, animal in placements
+        ]
+    )
 
 
 def _placements(

@@ -4,6 +4,7 @@ from ..arrays import Bools, Floats, Ints, expand_counts, nearest
 from ..calibration.chance import CLUSTER_SPACING, chance_density
 from ..calibration.contaminant_table import contaminant_table
 from ..calibration.mass_error import SCALES_PER_TOLERANCE
+from ..collagen.clades import collagen_clades
 from ..errors import InputError, unknown_name
 from ..hookspecs import (
     AggregationRule,
@@ -94,6 +95,7 @@ __all__ = [
     "Stateless",
     "as_mass_type",
     "chance_density",
+    "collagen_clades",
     "contaminant_table",
     "decay",
     "deisotope",

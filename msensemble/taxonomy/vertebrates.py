@@ -69,6 +69,20 @@ class Vertebrates:
     def by_common_name(self, name: str) -> Lineage:
         return self._lineage(self._common_names.row_of(name))
 
+    def count_species(self, clade: Taxon) -> int:
+        """Living and extinct, as far as NCBI has them; 0 for a taxon that is not in the table."""
+        return self._n_species.get(clade.taxid, 0)
+
+    @cached_property
+    def _n_species(self) -> dict[int, int]:
+        counts = np.zeros(len(self._taxid), int)
+        rows = np.flatnonzero(self._rank == self._rank_names.index("species"))
+        while len(rows):
+            counts += np.bincount(rows, minlength=len(counts))
+            rows = self._parent[rows]
+            rows = rows[rows >= 0]
+        return dict(zip(self._taxid.tolist(), counts.tolist(), strict=True))
+
     def _lineage(self, row: int | None) -> Lineage:
         if row is not None and row not in self._lineages:
             rank, taxid = self._rank_names[self._rank[row]], int(self._taxid[row])
