@@ -55,7 +55,7 @@ _REMARK = re.compile(
     r"|lower|upper|bound|start|end|left|right|index|idx|rank|flags?|score|ppm|error|delta|diff"
     r"|dev|calc\w*|theo\w*|expected|(re)?calibrated|log\d*|mean|median|sum|total|rel|relative|r int"
     r"|norm\w*|isotopes?|cluster|component|sequence|peptide|modifications?|annotation|explanation"
-    r"|comments?|notes?|formula|matched|protein|peak( no| number| id)?$|^no$|^nr$)\b|%|^#$"
+    r"|comments?|notes?|kind|formula|matched|protein|peak( no| number| id)?$|^no$|^nr$)\b|%|^#$"
 )
 _LONGEST_SPELLING = 3  # in words
 

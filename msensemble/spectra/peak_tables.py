@@ -23,7 +23,8 @@ from .table_columns import spectra_in_columns
 from .table_parts import one_below_the_other, side_by_side
 from .table_rows import masses_across_lines, spectra_in_rows
 
-_PLAIN_LIST = re.compile(r"(?:\d{3,}+\.\d++[\t ,;]\d++(?:\.\d++)?+(?:\r?\n|\Z))++", re.ASCII)
+_PLAIN_LIST = re.compile(r"(?:\d{3,}+\.\d++[\t ,;]\d++(?:\.\d++)?+,?+(?:\r?\n|\Z))++\s*", re.ASCII)
+_PLAIN_HEADER = re.compile(r"(COM=.*|(m/?z|mass)[\t ,;](int|intensity|height|area),?\r?)\n", re.I)
 _LONGEST_PLAIN_LIST = 100_000  # characters; beyond, pandas is quicker
 _PEAK_LINE = re.compile(r'[\s"]*\d{3,}[.,]\d+[\s\d.,;|"]*')
 _MAIN_HEADINGS = {kind: HEADINGS[kind] for kind in (MZ, INTENSITY, SPOT)}
@@ -116,6 +117,8 @@ def _refuse_shifted_cells(grid: Grid) -> None:
 
 def _read_plain_list(text: str) -> Spectrum | None:
     """The usual peak list, quickly. None for anything that needs a closer look."""
+    if header := _PLAIN_HEADER.match(text):
+        text = text[header.end() :]
     if len(text) > _LONGEST_PLAIN_LIST or not _PLAIN_LIST.fullmatch(text):
         return None
     values = np.array(text.replace(",", " ").replace(";", " ").split(), float)
