@@ -34,15 +34,15 @@ class Header:
 
     def position(self, spellings: Iterable[str]) -> int | None:
         """The column of the first of these keys that is there. "Area" goes before "Area (%)"."""
-        for spelling in spellings:
-            found = [
-                at
-                for at, keys in enumerate(zip(self.keys, self.keys_without_units, strict=True))
-                if spelling in keys
-            ]
-            if found:
-                return min(found, key=lambda at: bool(BRACKETS.search(self.headings[at])))
-        return None
+        return next((self._positions[key] for key in spellings if key in self._positions), None)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        positions: dict[str, int] = {}
+        for at in sorted(range(len(self)), key=lambda at: bool(BRACKETS.search(self.headings[at]))):
+            positions.setdefault(self.keys[at], at)
+            positions.setdefault(self.keys_without_units[at], at)
+        return positions
 
     def matching(self, patterns: Iterable[str]) -> list[int]:
         """All columns whose keys match the first of these regular expressions that any does."""

@@ -9,11 +9,12 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
-from ..io.table_reader import find_decimal_mark, find_header, head, is_number
+from ..io.table_reader import find_decimal_mark, find_header, find_separator, head, is_number
 from .bare_tables import bare_grid, with_headings
 from .column_roles import HEADINGS, INTENSITY, MZ, SPOT, role_of
 from .grid import Grid, cell_at, count_masses
@@ -128,33 +129,52 @@ def _read_plain_list(text: str) -> Spectrum | None:
     return Spectrum(mz, intensity)
 
 
-def _read_long_list(text: str, start: str) -> Spectrum | None:
-    """Two long columns of numbers that go on as they start. None for anything else."""
-    import pandas as pd
+class _Start(NamedTuple):
+    """The first rows of a long table, and how they are written."""
 
+    spectrum: Spectrum
+    n_lines_above: int
+    separator: str
+    decimal_mark: str
+
+
+def _read_start(start: str) -> _Start | None:
+    if spectrum := _read_plain_list(start):
+        last_row = start.rstrip().rpartition("\n")[2]
+        return _Start(spectrum, bool(_PLAIN_HEADER.match(start)), find_separator(last_row), ".")
     try:
-        (sample,) = _read_any_layout(start)
+        (spectrum,) = _read_any_layout(start)
         grid = _headed_grid(start) or bare_grid(start)
+        if grid is None or not 0 < len(spectrum.mz) <= len(grid.rows):
+            return None
+        mark = find_decimal_mark([cell for row in grid.rows for cell in row])
     except (InputError, ValueError):
         return None
-    if grid is None or sample.intensity is None or len(sample.mz) > len(grid.rows):
+    return _Start(spectrum, grid.lines[-len(spectrum.mz)] - 1, grid.separator, mark)
+
+
+def _read_long_list(text: str, first_lines: str) -> Spectrum | None:
+    """Two long columns of numbers that go on as they start. None for anything else."""
+    start = _read_start(first_lines)
+    if start is None or (sample := start.spectrum).intensity is None:
         return None
-    first = grid.lines[-len(sample.mz)]
-    refuse_too_many_points(text.count("\n") - first + 1)
-    n_above = sum(map(len, start.splitlines(keepends=True)[: first - 1]))
+    refuse_too_many_points(text.count("\n") - start.n_lines_above)
+    import pandas as pd
+
+    n_above = sum(map(len, first_lines.splitlines(keepends=True)[: start.n_lines_above]))
     try:
         cells = pd.read_csv(
             io.BytesIO(text[n_above:].encode()),
-            sep=r"\s+" if grid.separator == " " else grid.separator,
-            decimal=find_decimal_mark([cell for row in grid.rows for cell in row]),
+            sep=r"\s+" if start.separator == " " else start.separator,
+            decimal=start.decimal_mark,
             header=None,
             dtype=float,
-        ).dropna(axis="columns", how="all")
-    except (InputError, ValueError):
+        ).to_numpy()
+    except ValueError:
         return None
-    if cells.shape[1] != 2 or cells.isna().any(axis=None):
+    columns = [column for column in cells.T if not np.isnan(column).all()]
+    if len(columns) != 2 or np.isnan(columns).any():
         return None
-    mz, intensity = (cells[column].to_numpy() for column in cells)
-    n_sampled = len(sample.mz)
+    (mz, intensity), n_sampled = columns, len(sample.mz)
     goes_on = np.allclose([mz[:n_sampled], intensity[:n_sampled]], [sample.mz, sample.intensity])
     return replace(sample, mz=mz, intensity=intensity) if goes_on and is_ordered(mz) else None

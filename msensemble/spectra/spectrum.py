@@ -1,6 +1,7 @@
 """A spectrum as it was read, and the peak list picked from it."""
 
 from dataclasses import dataclass, replace
+from statistics import median
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -70,7 +71,7 @@ class Declared:
         return cls(
             ion if ion in get_args(Ion) else None,
             as_mass_type(mass_type),
-            float(np.median(values)) if values.size else None,
+            median(values.tolist()) if values.size else None,
         )
 
 
