@@ -32,7 +32,6 @@ from msensemble import PeakList, Spectrum, identify, zooms
 from msensemble.collagen import pipeline
 from msensemble.collagen.fingerprint import CollagenSearch
 from msensemble.collagen.library import build_library
-from msensemble.collagen.mixtures import likeliest_second
 from msensemble.collagen.samples import examine
 from msensemble.collagen.tree import Tree, build_tree
 from msensemble.peptides.fasta import read_fasta
@@ -189,12 +188,12 @@ def mixtures() -> None:
     alone, calibrated = [], {}
     for row, (fold, peaks) in enumerate(zip(folds(), peak_lists(), strict=True)):
         search = held_out_search(fold)
-        if (test := search.test(peaks)).expect < MOST_EXPECT and not peaks.average_masses:
-            found = search.fingerprint(peaks, test.calibration)
-            alone.append(likeliest_second(search, peaks, found).score)
+        if search.test(peaks).expect < MOST_EXPECT and not peaks.average_masses:
+            sample = examine(search, peaks, (), MOST_EXPECT)
+            alone.append(len(sample.findings) == 2)
             heights = peaks.intensity / np.median(peaks.intensity)
-            calibrated[row] = found.calibration.correct(peaks.mz), heights
-    print("The highest scores of a second animal in single spectra:", np.sort(alone)[-6:].round(1))
+            calibrated[row] = sample.test.calibration.correct(peaks.mz), heights
+    print(f"A second animal in {sum(alone)} of {len(alone)} single spectra")
 
     random, rows = np.random.default_rng(0), []
     while len(rows) < 100:

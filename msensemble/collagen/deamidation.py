@@ -21,6 +21,7 @@ from .library import Library
 N_ISOTOPES = 5  # that are fitted
 OVERLAP = 2.5  # Da within which another form's envelope spoils the fit
 LEAST_CHANCE = 0.1  # of showing, for a form that may hide in another's envelope
+LEAST_LOG_ODDS = -1.0  # of showing; the peak of a rarer form is too often another peptide
 MOST_MISFIT = 0.12  # of the envelope, that may be left over or lie one place below it
 MOST_ERROR = 0.1  # of a share that is reported
 LEAST_ERROR = 0.02  # isotope ratios are no more exact, however tall the peak
@@ -47,7 +48,8 @@ def measure_deamidation(
         variant = int(library.forms.variant[form])
         sequence = library.variants[variant].sequence
         is_alone = np.sum(np.abs(form_mz - library.forms.mz[form]) < OVERLAP) == 1
-        if "Q" in sequence and "N" not in sequence and is_alone:
+        is_expected = found.log_odds[form] > LEAST_LOG_ODDS
+        if "Q" in sequence and "N" not in sequence and is_alone and is_expected:
             row = nearest(peaks.picked_mz, peaks.mz[sighting.peak])
             before = -1 - sighting.deamidations - STEPS[0]
             heights = peaks.isotopes[row, before : before + 1 + N_ISOTOPES]

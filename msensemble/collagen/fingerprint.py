@@ -94,12 +94,11 @@ class Fingerprint:
         return list(map(Sighting, *(own[rows].tolist() for own in (peak, form, deamidations))))
 
     @cached_property
-    def peak_of(self) -> dict[int, int]:
-        """The lightest peak of each form that shows, or would if the sample had its variant."""
+    def peak_of(self) -> dict[int, tuple[int, int]]:
+        """The lightest peak of each form, and its deamidations, if the sample had that variant."""
         rows = np.flatnonzero(self.share > LEAST_SHARE_SHOWN)[::-1]
-        return dict(
-            zip(self.pairs.form[rows].tolist(), self.pairs.peak[rows].tolist(), strict=True)
-        )
+        peak, form, deamidations, _ = (column[rows].tolist() for column in self.pairs)
+        return dict(zip(form, zip(peak, deamidations, strict=True), strict=True))
 
 
 class CollagenTest(NamedTuple):
@@ -147,9 +146,7 @@ class CollagenSearch:
         # A score below 0 speaks against collagen; how far below says nothing of the tail.
         best = np.maximum(np.max(scores, axis=0), 0)
         expect = ChanceScores.fit(best[1:], len(DECOY_SHIFTS)).expect(best[:1])
-        # Decoys that all score 0 leave the tail unknown. It is then taken as twice as long as
-        # that of an exact likelihood ratio.
-        expect = np.maximum(expect, np.exp(-best[0] / 2))
+        expect = np.maximum(expect, chance_of_score(best[0]))  # if all decoys score 0
         fitted = start.refined(lines[int(np.argmax(scores, axis=0)[0])])
         return CollagenTest(replace(fitted, method="shared peptides"), best[0], expect[0])
 
@@ -297,6 +294,11 @@ class CollagenSearch:
         """From those of the forms, of which each may have shown or not."""
         library = self.library
         return _peptide_ratios(evidence, log_odds, library.forms.variant, len(library.variants))
+
+
+def chance_of_score(score: float) -> float:
+    """For want of decoys: with a tail twice as long as that of an exact likelihood ratio."""
+    return float(np.exp(-score / 2))
 
 
 def _peptide_ratios(evidence: Floats, log_odds: Floats, peptide: Ints, n_peptides: int) -> Floats:

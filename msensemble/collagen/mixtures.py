@@ -9,7 +9,7 @@ from ..spectra.spectrum import PeakList
 from .fingerprint import CollagenSearch, Fingerprint
 
 DILUTIONS = (0.0, -1.5, -3.0)  # on the log odds of the second animal's forms
-# benchmarks/zooms.py gives the scores of single animals, and of their spectra added together.
+# Set by hand. benchmarks/zooms.py counts second animals in single spectra and in added ones.
 LEAST_SCORE = 12.0
 FEWEST_PEAKS = 10  # that are left to look in
 

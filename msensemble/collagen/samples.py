@@ -11,7 +11,7 @@ from ..spectra.spectrum import PeakList
 from .contaminants import find_contaminants
 from .deamidation import Deamidation, by_variant, measure_deamidation
 from .envelopes import PeaksWithIsotopes
-from .fingerprint import CollagenSearch, CollagenTest, Fingerprint, Sighting
+from .fingerprint import CollagenSearch, CollagenTest, Fingerprint, Sighting, chance_of_score
 from .mixtures import LEAST_SCORE, likeliest_second, rows_without
 from .naming import Naming, name_clade
 from .separation import Marker, Separator, markers, separators
@@ -53,19 +53,9 @@ def examine(
     found = search.fingerprint(peaks, test.calibration)
     test = test._replace(calibration=found.calibration)
 
-    second = likeliest_second(search, peaks, found)
-    if second.score < LEAST_SCORE:
-        findings = [_finding(search, found, np.arange(len(peaks)), test.score, test.expect)]
-    else:
-        findings = []
-        first = search.tree.sequenced[found.scores[search.tree.sequenced].argmax()]
-        for gone, kept, score, expect in (
-            (second.placement, first, test.score, test.expect),
-            (first, second.placement, second.score, np.exp(-second.score / 2)),
-        ):
-            rows = rows_without(search, found, len(peaks), gone, kept)
-            alone = search.fingerprint(peaks[rows], found.calibration)
-            findings.append(_finding(search, alone, rows, score, expect))
+    findings = _two_animals(search, peaks, found, test) or [
+        _finding(search, found, np.arange(len(peaks)), test.score, test.expect)
+    ]
 
     is_collagen = np.zeros(len(peaks), bool)
     is_collagen[[seen.peak for finding in findings for seen in finding.sightings]] = True
@@ -84,6 +74,26 @@ def examine(
 
 def _is_searchable(peaks: PeakList) -> bool:
     return len(peaks) >= FEWEST_PEAKS and not peaks.average_masses
+
+
+def _two_animals(
+    search: CollagenSearch, peaks: PeakList, both: Fingerprint, test: CollagenTest
+) -> list[Finding]:
+    """Each is named without the other's own peaks. Empty unless there are two."""
+    second = likeliest_second(search, peaks, both)
+    if second.score < LEAST_SCORE:
+        return []
+    first, findings = search.tree.sequenced[both.scores[search.tree.sequenced].argmax()], []
+    for gone, kept, score, expect in (
+        (second.placement, first, test.score, test.expect),
+        (first, second.placement, second.score, chance_of_score(second.score)),
+    ):
+        rows = rows_without(search, both, len(peaks), gone, kept)
+        alone = search.fingerprint(peaks[rows], both.calibration)
+        findings.append(_finding(search, alone, rows, score, expect))
+    # Stray peaks of the first animal can look like another's, but like none in particular.
+    ranks = {taxon.rank for taxon in findings[1].naming.clade}
+    return findings if ranks & {"order", "family", "genus"} else []
 
 
 def _finding(

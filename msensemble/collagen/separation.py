@@ -26,7 +26,8 @@ LEAST_WEIGHT = 1.0  # in score, of a peptide that is listed as separating
 
 class Marker(NamedTuple):
     form: int
-    peak: int | None  # None if the form does not show
+    peak: int | None = None  # None if the form does not show
+    deamidations: int = 0  # of that peak
 
 
 class Separator(NamedTuple):
@@ -70,5 +71,5 @@ def _forms_shown(library: Library, found: Fingerprint, variant: int) -> list[Mar
     """The likeliest first, each with its lightest peak; if none shows, the likeliest with none."""
     forms = np.arange(*library.forms.variant.searchsorted([variant, variant + 1]))
     forms = forms[np.argsort(-found.log_odds[forms], kind="stable")].tolist()
-    shown = [Marker(form, found.peak_of[form]) for form in forms if form in found.peak_of]
-    return shown or [Marker(form, None) for form in forms[:1]]
+    shown = [Marker(form, *found.peak_of[form]) for form in forms if form in found.peak_of]
+    return shown or [Marker(form) for form in forms[:1]]

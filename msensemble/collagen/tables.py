@@ -1,8 +1,9 @@
 """The tables of `zooms`. docs/zooms.md lists their columns."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,14 @@ LEAST_PROBABILITY_LISTED = 0.01
 SAME_MASS = 0.005  # Da
 
 _FORM = {"sequence": str, "hydroxylations": "Int64", "mz": float, "observed_mz": float}
+_FORM |= {"deamidations": "Int64"}
 COLUMNS: dict[str, dict[str, Any]] = {
     "taxa": {
         **{"spectrum": str, "identified": bool, "status": str, "taxon": str, "taxid": "Int64"},
         **{"rank": str, "common_name": str, "probability": float, "unsequenced": float},
         **{"species": str, "runner_up": str, "margin": float, "separating_peaks": str},
         **{"second_taxon": str, "contaminants": str, "deamidation": float},
+        **{"deamidation_of": str},
         **{"collagen_peaks": int, "q_value": float, "lineage": str, "message": str},
     },
     "markers": {
@@ -136,7 +139,6 @@ class _Layout:
                     f"{spot.peaks.mz[peak]:.2f}" for peak in peaks if peak is not None
                 ),
             }
-        second = [(other.naming.clade or (Taxon("unknown"),))[-1].name for other in others]
         return row | {
             "identified": True,
             "status": "identified",
@@ -147,8 +149,8 @@ class _Layout:
             "probability": naming.probabilities[naming.clade],
             "unsequenced": naming.unsequenced,
             "species": ";".join(map(self._name, naming.tied)),
-            "second_taxon": ";".join(second),
-            "deamidation": pooled(sample.deamidation.values()).share,
+            "second_taxon": ";".join(other.naming.clade[-1].name for other in others),
+            **self._sample_deamidation(sample),
             "lineage": ";".join(
                 own.name
                 for own in naming.clade
@@ -189,7 +191,7 @@ class _Layout:
                 scores[placements[placement].lineage] = score - max(finding.scores.values())
         likely = (clade for clade, own in probability.items() if own >= LEAST_PROBABILITY_LISTED)
         listed = {*scores, *(clade for clade in likely if len(clade) >= len(naming.clade))}
-        listed |= {shared_lineage([one, other]) for one in listed for other in listed}
+        listed |= set(map(shared_lineage, pairwise(sorted(listed))))
         listed.discard(())
 
         def likeliest_first(clade: Lineage) -> list[tuple[float, str]]:
@@ -218,6 +220,14 @@ class _Layout:
                 "error": error,
             }
 
+    def _sample_deamidation(self, sample: Sample) -> Row:
+        """Peptides deamidate at their own rates, so samples are best compared by one of them."""
+        for row, measure in sample.deamidation.items():
+            if MARKER_LETTERS.get((variant := self._library.variants[row]).locus) == "P1":
+                return {"deamidation": measure.share, "deamidation_of": variant.name}
+        basis = "other peptides" if sample.deamidation else ""
+        return {"deamidation": pooled(sample.deamidation.values()).share, "deamidation_of": basis}
+
     def _name(self, placement: int) -> str:
         return self._library.animals[self._tree.animals([placement])[0]].name
 
@@ -229,11 +239,11 @@ class _Layout:
             "hydroxylations": self._library.forms.hydroxylations[marker.form],
             "mz": self._library.forms.mz[marker.form],
             "observed_mz": None if marker.peak is None else spot.peaks.mz[marker.peak],
+            "deamidations": None if marker.peak is None else marker.deamidations,
         }
 
-    def _count_members(self, animals: list[int]) -> Counter[Lineage]:
-        lineages = (self._library.animals[animal].lineage for animal in animals)
-        return Counter(own[:depth] for own in lineages for depth in range(1, len(own) + 1))
+    def _count_members(self, animals: list[int]) -> Counter[Taxon]:
+        return Counter(taxon for row in animals for taxon in self._library.animals[row].lineage)
 
     def _find_taxa_with(self, form: int) -> str:
         """The widest clades whose every animal in the FASTA has this mass at this locus."""
@@ -243,9 +253,10 @@ class _Layout:
         has_mass = library.has_variant[np.ix_(self._allowed, forms.variant[is_alike])].any(axis=1)
         animals = self._allowed[has_mass].tolist()
         n_with_mass = self._count_members(animals)
-        members: dict[Lineage, Lineage] = {}
+        members: dict[Taxon, list[Lineage]] = defaultdict(list)
         for lineage in (library.animals[animal].lineage for animal in animals):
-            above = (lineage[:depth] for depth in range(1, len(lineage) + 1))
-            widest = next((c for c in above if n_with_mass[c] == self._n_members[c]), lineage)
-            members[widest] = shared_lineage([lineage, members.get(widest, lineage)])
-        return ";".join(sorted(clade[-1].name for clade in members.values()))
+            whole = (taxon for taxon in lineage if n_with_mass[taxon] == self._n_members[taxon])
+            members[next(whole, lineage[-1])].append(lineage)
+        taxa = [shared_lineage(lineages)[-1] for lineages in members.values()]
+        largest_first = sorted(taxa, key=lambda taxon: (-n_with_mass[taxon], taxon.name))
+        return ";".join(taxon.name for taxon in largest_first)
