@@ -85,7 +85,8 @@ class Conversion:
         blank = table[has_none]
         is_empty = has_none.copy()
         is_empty[has_none] = np.all([blank.text_at(at) == "" for at in range(len(table.header))], 0)
-        self.table = table[~(is_comment | is_empty)]
+        self.table = table[~is_empty]
+        self._drop(is_comment, "comments, which start with #")
         totals = is_total(sequences) | (is_total(table.text_at(0)) & has_none)
         self._drop(totals | (table.text(*export.protein).str.lower() == "total"), "totals")
         self._drop(has_none, "no sequence")
