@@ -4,7 +4,7 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard cython_core/*)
 
-.PHONY: example test test-install test-sanitized lint
+.PHONY: example test test-install test-lowest test-sanitized lint
 
 example: .venv/installed
 	$(BIN)/msensemble identify workflows/example/plate.mzML.gz \
@@ -17,6 +17,9 @@ test: .venv/installed-dev
 
 test-install:
 	PYTHON=$(PYTHON) bash .ci/install
+
+test-lowest:
+	PYTHON=$(PYTHON) bash .ci/lowest
 
 test-sanitized: .venv/installed-dev
 	bash .ci/sanitize
