@@ -1,14 +1,14 @@
 import pytest
 
 from msensemble import InputError, identify
-from msensemble.calibration.calibrant_lists import calibrant_masses
+from msensemble.calibration.calibrant_lists import read_calibrants
 
 MONOISOTOPIC, AVERAGE = [1046.542, 2465.198], [1047.19, 2466.68]
 
 
-def masses(folder, text, **options):
+def masses(folder, text, kind="mz"):
     (folder / "mix.lst").write_text(text)
-    return calibrant_masses("mix.lst", folder, **options)
+    return [getattr(calibrant, kind) for calibrant in read_calibrants("mix.lst", folder)]
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_a_list_gives_its_protonated_masses(tmp_path, text):
 def test_both_kinds_of_masses_are_kept(tmp_path, header):
     text = header + "Angiotensin II\t1047.19\t1046.542\nACTH\t2466.68\t2465.198\n"
     assert masses(tmp_path, text) == MONOISOTOPIC
-    assert masses(tmp_path, text, average_masses=True) == AVERAGE
+    assert masses(tmp_path, text, "average_mz") == AVERAGE
 
 
 def test_a_search_keeps_both_kinds(example, tmp_path):
@@ -63,3 +63,21 @@ def test_a_search_keeps_both_kinds(example, tmp_path):
 def test_doubt_is_refused(tmp_path, text, words):
     with pytest.raises(InputError, match=words):
         masses(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1296.685\n2465.198\n",
+        "1296.685, 2465.198",
+        "1296.685,2465.198",
+        "1296,685; 2465,198",
+        "name,mz\nAngiotensin I,1296.685\nACTH 18-39,2465.198\n",
+        "# lot 2024.03\nAngiotensin I\t1296,685\t300,0\nACTH_clip(18-39)\t2465,198\t300,0\n",
+        "1296.685 1297.51 Angiotensin I\n2465.198 2466.68 ACTH 18-39\n",
+    ],
+)
+def test_calibrant_lists_as_people_keep_them(tmp_path, text):
+    assert masses(tmp_path, text) == [1296.685, 2465.198]
+    if not any(map(str.isalpha, text)):
+        assert [calibrant.mz for calibrant in read_calibrants(text)] == [1296.685, 2465.198]

@@ -9,7 +9,6 @@ from plain_digest import plain_forms
 from simulate import TRYPSIN, random_proteins, spot_peaks, write_fasta
 
 from msensemble import InputError, PeakList, Spectrum, identify
-from msensemble.calibration.calibrant_lists import calibrant_masses
 
 PROTEINS = random_proteins(np.random.default_rng(0), 300)
 NAMES = list(PROTEINS)
@@ -175,25 +174,6 @@ def test_own_calibrants_are_used_and_masked(random, fasta):
     about = identify(peaks, fasta, calibrants=standards).spectra.iloc[0]
     assert (about.calibration, about.calibrants, about.background_peaks) == ("calibrants", 3, 3)
     assert about.offset_ppm == pytest.approx(150, abs=5)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "1296.685\n2465.198\n",
-        "1296.685, 2465.198",
-        "1296.685,2465.198",
-        "1296,685; 2465,198",
-        "name,mz\nAngiotensin I,1296.685\nACTH 18-39,2465.198\n",
-        "# lot 2024.03\nAngiotensin I\t1296,685\t300,0\nACTH_clip(18-39)\t2465,198\t300,0\n",
-        "1296.685 1297.51 Angiotensin I\n2465.198 2466.68 ACTH 18-39\n",
-    ],
-)
-def test_calibrant_lists_as_people_keep_them(tmp_path, text):
-    (tmp_path / "list.txt").write_text(text)
-    assert calibrant_masses(tmp_path / "list.txt") == [1296.685, 2465.198]
-    if not any(map(str.isalpha, text)):
-        assert calibrant_masses(text) == [1296.685, 2465.198]
 
 
 def test_a_salt_of_a_contaminant_is_masked_only_beside_it(fasta):

@@ -46,13 +46,6 @@ class Calibrant:
     average_mz: float | None = None  # if the list says that it is the average
 
 
-def calibrant_masses(
-    given: Any, folder: Path = Path(), average_masses: bool = False
-) -> list[float]:
-    """One m/z for each calibrant; the average one if that is wanted and listed."""
-    return [(average_masses and c.average_mz) or c.mz for c in read_calibrants(given, folder)]
-
-
 def read_calibrants(given: Any, folder: Path = Path()) -> list[Calibrant]:
     """From numbers, typed lists of them, and files with a calibrant on each line."""
     calibrants = []

@@ -62,6 +62,7 @@ def _read_any_layout(text: str) -> list[Spectrum]:
         if (grid := bare_grid(text)) is None:
             raise NotSpectraError("it holds no column of m/z values")
         if spectrum := masses_across_lines(grid):
+            _refuse_peaks_above(grid)
             return [spectrum]
         grid = with_headings(grid)
     _refuse_peaks_above(grid)
