@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .sketch import Sketch
 from .spectrum import PeakList
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ class Spot:
     path: Path | None = None
     native_id: str = ""  # as `Spectrum` has them
     id_format: str = ""
+    sketch: Sketch | None = None  # of its profile
 
 
 @dataclass(frozen=True)

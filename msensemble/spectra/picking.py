@@ -20,6 +20,7 @@ from .batch import Batch, Spot
 from .finding import SpectrumFile, find_spectrum_files
 from .reading import NamedSpectra, as_sources, read_file, read_objects
 from .replicates import merge_replicates
+from .sketch import sketch_of
 from .spectrum import PeakList, Spectrum
 
 if TYPE_CHECKING:
@@ -76,15 +77,23 @@ def pick_batch(
     n_jobs: int | None = None,
     progress: Progress = silent,
     replicates: str | None = None,
+    sketch_range: tuple[float, float] | None = None,
 ) -> Batch:
-    picking = Picking(spectra, picker, n_jobs)
+    picking = Picking(spectra, picker, n_jobs, sketch_range)
     return Batch(list(picking.spots(progress, replicates)), +picking.skipped, picking.paths)
 
 
 class Picking:
     """A run that hands on each peak list as soon as it is ready, in the order of the input."""
 
-    def __init__(self, spectra: Any, picker: str | PeakPicker, n_jobs: int | None) -> None:
+    def __init__(
+        self,
+        spectra: Any,
+        picker: str | PeakPicker,
+        n_jobs: int | None,
+        sketch_range: tuple[float, float] | None = None,
+    ) -> None:
+        self._sketch_range = sketch_range  # the m/z over which a sketch of each profile is kept
         self._picker: PeakPicker = resolve("peak picker", picker)
         self._n_threads = min(thread_count(n_jobs), _MOST_THREADS)
         sources = as_sources(spectra)
@@ -173,4 +182,5 @@ class Picking:
         declared = peaks.declared.over(spectrum.declared)
         are_average = peaks.average_masses or declared.mass_type == "average"
         peaks = replace(peaks, average_masses=are_average, declared=declared)
-        return Spot(name, peaks, "", path, spectrum.native_id, spectrum.id_format)
+        sketch = sketch_of(spectrum, peaks.mz, self._sketch_range) if self._sketch_range else None
+        return Spot(name, peaks, "", path, spectrum.native_id, spectrum.id_format, sketch)

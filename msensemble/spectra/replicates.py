@@ -38,8 +38,10 @@ def merge_replicates(spots: Iterable[Spot], pattern: str) -> Iterator[Spot]:
     if groups and not any(mark.search(spot.name) for group in groups.values() for spot in group):
         raise InputError(f"replicates: '{pattern}' matches no name, such as '{next(iter(groups))}'")
     for name, group in groups.items():
+        fullest = max(group, key=lambda spot: len(spot.peaks))  # the merged list has its m/z scale
         try:
-            yield replace(group[0], name=name, peaks=merge([spot.peaks for spot in group]))
+            peaks = merge([spot.peaks for spot in group])
+            yield replace(group[0], name=name, peaks=peaks, sketch=fullest.sketch)
         except InputError as error:
             yield Spot(name, failure=f"{name}: {error}")
     yield from failed
