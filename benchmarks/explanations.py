@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 from held_out import cross_fitted_predictor, labels
 from identification import foreign_percent, paired_gain, show
-from plate_search import judge, judge_thinned, plate_spectra
+from plate_search import first_hits, judge, judge_thinned, plate_spectra
 from shared_data import ALBUMINS, DATA, LINEAR, PLATE, fasta, read_table
 
-from msensemble import Identification, Spectrum, identify, use_plugins
+from msensemble import Identification, Spectrum, identify, pick, use_plugins
 from msensemble.peptides.fasta import Proteins, read_fasta
 from msensemble.plugin import CLUSTER_SPACING
 
@@ -73,9 +73,12 @@ def peaks() -> None:
             move = partial(moved_peaks, result.peaks, databases=databases)
             in_parts = pd.concat(map(move, np.array_split(unmatched, N_PARTS)))
             at_once = move(unmatched)
-        rows[name, f"{len(real)} real"] = real[methods].mean()
-        rows[name, f"{len(in_parts)} moved in parts"] = in_parts[methods].mean()
-        rows[name, f"{len(at_once)} moved at once"] = at_once[methods].mean()
+        rows[f"{name}: {len(real)} real"] = real[methods].mean()
+        # A moved peak that the search itself matches is counted there, and by no method.
+        for how, moved in ("in parts", in_parts), ("at once", at_once):
+            shares = moved[methods].mean()
+            shares[methods[1:]] -= shares.search
+            rows[f"{name}: {len(moved)} moved {how}"] = shares
         if name == "reflector plate":
             background = result.peaks[result.peaks.background]
             print(f"Background peaks named: {(background.explanation != '').mean():.0%}\n")
@@ -171,8 +174,34 @@ def score() -> None:
     show("Labelled spots rightly identified, %", pd.DataFrame(rows).T, floatfmt=".1f")
 
 
+def score_elsewhere() -> None:
+    """The trial's rates are the plate's, so other instruments must not lose by them."""
+    random, rows = np.random.default_rng(0), {}
+    for name, folder, n_draws, n_kept in (
+        ("linear mode", LINEAR / "known", 3, 9),
+        ("albumins", ALBUMINS, 20, 14),
+    ):
+        spectra, databases = SAMPLES[name]
+        truth = read_table(folder / "labels.tsv").set_index("spectrum").protein
+        lists = [
+            Spectrum(few.mz.to_numpy(), few.intensity.to_numpy(), f"{spot} {draw}")
+            for spot, own in pick(spectra).groupby("spectrum")
+            for draw in range(n_draws)
+            for few in [own.sample(min(n_kept, len(own)), random_state=random).sort_values("mz")]
+        ]
+        search = partial(identify, lists, [*databases, *fasta("yeast")], plate_background=False)
+        rows[name] = {}
+        for scorer in "intensity", "satellites":
+            with use_plugins(HERE / "satellite_scorer.py", without="analyses"):
+                hits = first_hits(search(scorer=scorer)).query("identified")
+            groups = (hits.protein + ";" + hits.group).items()
+            n_right = sum(truth[spot.split()[0]] in group for spot, group in groups)
+            rows[name][scorer] = 100 * n_right / len(lists)
+    show("Thinned lists rightly identified, %", pd.DataFrame(rows).T, floatfmt=".1f")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (peaks, relatives, termini, score)}
+    parts = {part.__name__: part for part in (peaks, relatives, termini, score, score_elsewhere)}
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"There is no part '{unknown.pop()}'. The parts are {', '.join(parts)}.")
     for name in sys.argv[1:] or parts:
