@@ -32,7 +32,7 @@ SAMPLES = {
 }
 N_PARTS = 10  # one part of the unmatched peaks is moved at a time, so that the rates stay
 LEAST_INTENSITY_EXPLAINED = 0.4  # the baseline for `relative`
-# From UniProt's annotation of each entry.
+# The known first residues: EAHK, DAEHK and DTYK or DTHK of the albumins, and QYSP of amylase.
 MATURE_STARTS = {"P07724": 25, "P19121": 27, "P02769": 25, "P08835": 25, "P04746": 16}
 
 

@@ -270,3 +270,25 @@ def test_a_relative_is_marked_and_a_faint_digest_of_the_entry_is_not(fasta):
     assert marked.mean()["relative"] > 0.6
     assert marked.mean()["faint"] <= 0.1
     assert not proteins.relative[~proteins.identified].any()
+
+
+def test_unknown_residues_and_bare_masses(tmp_path):
+    sequence = PROTEINS["SIM006"]
+    write_fasta(
+        {"ODD": "MX" + sequence[2:100] + "BZU" + sequence[100:] + "X"}, tmp_path / "odd.fasta"
+    )
+    peaks = spot(list(map(weigh, cut(sequence))))
+    for heights in None, np.zeros(len(peaks.mz)):
+        result = identify(Spectrum(peaks.mz, heights), tmp_path / "odd.fasta")
+        assert result.tables["chains"].protein.tolist() == ["ODD"]
+        assert not result.peaks.sequence.str.contains("[XBZ]").any()
+
+
+def test_real_albumin_starts_after_its_propeptide_and_is_no_rat(data, tmp_path):
+    folder = data / "maldi" / "albumins"
+    mouse = [folder / "spots" / f"pmf_H{number}.txt" for number in (1, 2, 3)]
+    result = identify(mouse, folder / "standards.fasta")
+    assert result.tables["chains"].query("protein == 'P07724'").start.tolist() == [25, 25, 25]
+    assert not result.proteins.relative.any()
+    first = identify(mouse, folder / "standards.fasta", organism="Rattus norvegicus").proteins
+    assert first.query("identified and component == 1").relative.sum() >= 2

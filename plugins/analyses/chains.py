@@ -21,6 +21,7 @@ COLUMNS = {
 }
 LONGEST_PROPEPTIDE, FEWEST_BASIC_RESIDUES = 10, 3  # as RGVFRR of the albumins
 FURIN_SITE = re.compile(r"(?:[KR]|R..)R$")
+SURE_Q_VALUE = 0.02  # an end rests on one peak, so it needs more than any other explanation
 CARRIED = ("glycan", "disulfide", "substitution")
 AS_IN_FASTA, NOT_SEEN = "as in the FASTA", "not seen"
 
@@ -64,9 +65,8 @@ def _n_terminus(
     new_ends = {cause.words for cause in NEW_N_TERMINI}
     for peak in peaks:
         if peak.cause in new_ends and peak.start == earliest:
-            return End(
-                earliest, peak.explanation.removeprefix("N-terminus ").removesuffix(", oxidised M")
-            )
+            words = peak.explanation.removeprefix("N-terminus ").removesuffix(", oxidised M")
+            return End(earliest, _hedged(words, peak.q_value))
     if earliest == origin:
         return End(origin, AS_IN_FASTA)
     before = batch.residues[origin:earliest].tobytes().decode()
@@ -90,8 +90,12 @@ def _c_terminus(stop: int, latest: int, peaks: list[Any]) -> End:
     new_ends = {cause.words for cause in NEW_C_TERMINI}
     for peak in peaks:
         if peak.cause in new_ends and peak.stop == latest:
-            return End(latest, peak.cause.removeprefix("C-terminus "))
+            return End(latest, _hedged(peak.cause.removeprefix("C-terminus "), peak.q_value))
     return End(stop, AS_IN_FASTA if latest == stop else NOT_SEEN)
+
+
+def _hedged(words: str, q_value: float) -> str:
+    return words if q_value <= SURE_Q_VALUE else f"probably {words}"
 
 
 def _listed(peaks: list[Any], kind: str, batch: Batch) -> str:
