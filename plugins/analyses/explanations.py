@@ -1,5 +1,6 @@
 """The tables that follow from explaining every peak."""
 
+import weakref
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -19,7 +20,18 @@ PEAK_COLUMNS = {
 }
 
 
+_made: dict[int, dict[str, pd.DataFrame]] = {}
+
+
 def explanation_tables(evidence: Evidence) -> dict[str, pd.DataFrame]:
+    """They are kept while the evidence lives, since the taxon analysis needs `relative` too."""
+    if id(evidence) not in _made:
+        _made[id(evidence)] = _tables(evidence)
+        weakref.finalize(evidence, _made.pop, id(evidence))
+    return dict(_made[id(evidence)])
+
+
+def _tables(evidence: Evidence) -> dict[str, pd.DataFrame]:
     peak_tables, chain_rows, chemistry_rows, relatives = [], [], [], set()
     for batch in batches(evidence):
         explained = explained_peaks(batch)
