@@ -11,8 +11,10 @@ from .io.files import PathLike
 from .peptides.given_sequences import database_files
 from .plugin.registry import resolve
 from .progress import Progress, silent
+from .report.samples import SampleSheet
 from .results.analyses import all_tables
 from .results.identification import Identification
+from .results.profiles import profile_tables
 from .search.batch import search_batch
 from .search.settings import STORED_MODEL, Settings, calibrant_options, read_run_file
 from .spectra.picking import pick_batch
@@ -25,6 +27,7 @@ def identify(
     fasta: Any = None,
     *,
     config: PathLike | None = None,
+    samples: PathLike | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> Identification:
@@ -36,6 +39,8 @@ def identify(
         fasta: One or more FASTA files, pyopenms `FASTAEntry` objects or plain sequences, or a dict
             of names and sequences.
         config: A run.toml whose settings apply where no other is given.
+        samples: A table of the lab's own names and notes, by well. It belongs to one plate, so
+            run.toml does not keep it.
         progress: Called as `progress(items, total, step)` to wrap each long loop.
         settings: Any of those below, as keywords. The default is in brackets.
 
@@ -91,16 +96,23 @@ def identify(
     options["organism"] = organism_names(options.get("organism", ()))
     resolved = Settings.from_options(options)
 
+    sheet = None if samples is None else SampleSheet.read(samples)
     scorer = resolve("scorer", resolved.scorer)
     model = SearchModel(as_model(model_choice)) if scorer.uses_predictions else None
     batch = pick_batch(
-        sources, resolved.picker, resolved.threads, progress, replicates=resolved.replicates
+        sources,
+        resolved.picker,
+        resolved.threads,
+        progress,
+        resolved.replicates,
+        resolved.mass_range,
     )
+    named = sheet.of_spectra([spot.name for spot in batch.spots]) if sheet else {}
     evidence = search_batch(batch.spots, resolved, scorer, model, progress)
     # A model that was read from a result folder may be replaced with that folder.
     is_stored = Path(resolved.model).match(STORED_MODEL)
-    return Identification(
-        all_tables(evidence),
+    result = Identification(
+        all_tables(evidence) | profile_tables(batch.spots),
         evidence.settings,
         checksums={"fasta": evidence.database_checksum, "model": model.checksum if model else ""},
         model_file=model.file if model and is_stored else None,
@@ -108,6 +120,7 @@ def identify(
         skipped=batch.skipped,
         inputs=[*batch.paths, *databases],
     )
+    return sheet.added_to(result, named) if sheet else result
 
 
 def _absolute(paths: Iterable[PathLike]) -> list[str]:

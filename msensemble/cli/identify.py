@@ -31,6 +31,9 @@ def identify(
         Path, typer.Option("--output", "-o", help="Folder for the results.", metavar="DIR")
     ] = Path("msensemble-results"),
     config: Config = None,
+    samples: Annotated[
+        Path | None, _option("A table of your own names and notes, by well.", "FILE")
+    ] = None,
     scorer: Annotated[str | None, _option("intensity (default), poisson or mowse.", "NAME")] = None,
     model: Model = None,
     picker: Picker = None,

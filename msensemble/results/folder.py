@@ -28,7 +28,7 @@ from .types import column_types, typed
 FOLDER_FORMAT = 2
 RUN, CONTENTS, TESTED = "run.toml", "details/contents.json", "details/tested.tsv"
 PAGE, MZTAB, IDXML = "report.html", "results.mzTab", "results.idXML"
-DETAILS = ("sequences", "modifications")  # tables that are there for programs
+DETAILS = ("sequences", "modifications", "profiles")  # tables that are there for programs
 SIGNATURE = b'written_by = "msensemble'
 TESTED_TYPES = {"spectrum": "str", "component": "int64", "expect": "float64"}
 
