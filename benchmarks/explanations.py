@@ -12,12 +12,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from held_out import cross_fitted_predictor, labels
-from identification import foreign_percent, paired_gain, show
-from plate_search import first_hits, judge, judge_thinned, plate_spectra
+from identification import show
 from shared_data import ALBUMINS, DATA, LINEAR, PLATE, fasta, read_table
 
-from msensemble import Identification, Spectrum, identify, pick, use_plugins
+from msensemble import Identification, Spectrum, identify, use_plugins
 from msensemble.peptides.fasta import Proteins, read_fasta
 from msensemble.plugin import CLUSTER_SPACING
 
@@ -150,58 +148,8 @@ def termini() -> None:
     show("Where the mature chain starts", counts.sort_index().reset_index(), index=False)
 
 
-def score() -> None:
-    searches = {
-        "all peaks": partial(judge, PLATE / "spots"),
-        "half, at random": partial(judge_thinned, 0.5, 3),
-        "35%, at random": partial(judge_thinned, 0.35, 3),
-        "tallest half": partial(judge, plate_spectra(0.5, None)),
-        "tallest quarter": partial(judge, plate_spectra(0.25, None)),
-    }
-    labelled, rows = labels().query("labelled").index, {}
-    with use_plugins(HERE / "satellite_scorer.py", without="analyses"):
-        for name, search in searches.items():
-            plain = search(model=cross_fitted_predictor())
-            trial = search(model=cross_fitted_predictor(), scorer="satellites")
-            gain = paired_gain(trial.loc[labelled], plain.loc[labelled])
-            rows[name] = {
-                "right": 100 * plain.right[labelled].mean(),
-                "with explanations": 100 * trial.right[labelled].mean(),
-                "gain (95% interval)": "{:+.1f} ({:.1f} to {:.1f})".format(*gain),
-                "foreign": foreign_percent(plain),
-                "foreign, with explanations": foreign_percent(trial),
-            }
-    show("Labelled spots rightly identified, %", pd.DataFrame(rows).T, floatfmt=".1f")
-
-
-def score_elsewhere() -> None:
-    """The trial's rates are the plate's, so other instruments must not lose by them."""
-    random, rows = np.random.default_rng(0), {}
-    for name, folder, n_draws, n_kept in (
-        ("linear mode", LINEAR / "known", 3, 9),
-        ("albumins", ALBUMINS, 20, 14),
-    ):
-        spectra, databases = SAMPLES[name]
-        truth = read_table(folder / "labels.tsv").set_index("spectrum").protein
-        lists = [
-            Spectrum(few.mz.to_numpy(), few.intensity.to_numpy(), f"{spot} {draw}")
-            for spot, own in pick(spectra).groupby("spectrum")
-            for draw in range(n_draws)
-            for few in [own.sample(min(n_kept, len(own)), random_state=random).sort_values("mz")]
-        ]
-        search = partial(identify, lists, [*databases, *fasta("yeast")], plate_background=False)
-        rows[name] = {}
-        for scorer in "intensity", "satellites":
-            with use_plugins(HERE / "satellite_scorer.py", without="analyses"):
-                hits = first_hits(search(scorer=scorer)).query("identified")
-            groups = (hits.protein + ";" + hits.group).items()
-            n_right = sum(truth[spot.split()[0]] in group for spot, group in groups)
-            rows[name][scorer] = 100 * n_right / len(lists)
-    show("Thinned lists rightly identified, %", pd.DataFrame(rows).T, floatfmt=".1f")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (peaks, relatives, termini, score, score_elsewhere)}
+    parts = {part.__name__: part for part in (peaks, relatives, termini)}
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"There is no part '{unknown.pop()}'. The parts are {', '.join(parts)}.")
     for name in sys.argv[1:] or parts:
