@@ -52,7 +52,7 @@ class IntensityScorer:
         # Shape (candidates, peaks), with the predictions and without.
         pair, shape = candidates.candidate * n_peaks + candidates.peak, (len(candidates), n_peaks)
         trusted, distrusted = (np.bincount(pair, own, np.prod(shape)) for own in by_match.T)
-        trusted += (candidates.satellite_density / (n_peaks * candidates.chance)).ravel()
+        trusted = trusted + (candidates.satellite_density / (n_peaks * candidates.chance)).ravel()
         is_matched = np.maximum(trusted, distrusted) > NEGLIGIBLE
         is_matched[pair] = True
         matched = np.flatnonzero(is_matched)
