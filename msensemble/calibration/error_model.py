@@ -22,7 +22,9 @@ N_KNOTS = 120
 FIRST_NOISE_WEIGHT, BATCH_NOISE_WEIGHT, GROWTH_WEIGHT = 2, 20, 30
 MOST_GROWTH = 1.0  # a width that is constant in Da gives −1, and one that grows as m² gives 1
 FIRST_LINE_WEIGHT = 1.0  # in spots: how much the first guess counts in the spread of the lines
-LINE_MARGIN = 1.2  # the spots that are beyond doubt are the well calibrated ones
+# The spots that are beyond doubt are the well calibrated ones. The others lie wider by this factor,
+# and this share of them as wide as was first guessed.
+LINE_MARGIN, STRAY_SHARE = 1.2, 0.15
 
 
 class Bends(NamedTuple):
@@ -81,12 +83,13 @@ def fit_error_model(spots: Sequence[SureMatches], first: Calibration) -> ErrorMo
     offsets, slopes = _lines((error - curve.at(mz))[:, None], x, weights, spot)
     lines = np.column_stack([offsets, slopes])
     centre = np.median(lines, axis=0)
-    squares = LINE_MARGIN**2 * np.sum((lines - centre) ** 2, axis=0)
-    squares += FIRST_LINE_WEIGHT * np.diag(first.covariance)
+    squares = LINE_MARGIN**2 * (lines - centre).T @ (lines - centre)
+    squares += FIRST_LINE_WEIGHT * first.covariance
+    covariance = squares / (len(spots) - 1 + FIRST_LINE_WEIGHT)
     start = replace(
         first,
         line=centre,
-        covariance=np.diag(squares / (len(spots) - 1 + FIRST_LINE_WEIGHT)),
+        covariance=(1 - STRAY_SHARE) * covariance + STRAY_SHARE * first.covariance,
         noise=float(noise),
         noise_growth=growth,
         curve=curve,
