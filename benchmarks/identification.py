@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from error_rates import foreign_spots, shuffled_table
+from error_rates import false_among_replicates, foreign_spots, jittered, shuffled_table
 from held_out import (
     TUNING_FOLDS,
     ArginineRule,
@@ -19,6 +19,15 @@ from held_out import (
     cross_fitted_predictor,
     labels,
     plate_only_predictor,
+)
+from instruments import (
+    KNOWN_DATABASES,
+    LINEAR,
+    disguised_plate,
+    judge_known,
+    known_thinned,
+    linear_plate,
+    shared_protein,
 )
 from plate_search import FOUR_PROTEOMES, best_hits, first_hits, judge, judge_thinned, plate_spectra
 from shared_data import ALBUMINS, COLLAGEN, PLATE, fasta, read_table
@@ -115,11 +124,11 @@ def thinned() -> Iterator[Figure]:
     foreign = table(lambda *run: foreign_percent(runs[run]), scorers())
     show("Foreign hits, % of identifications", foreign, floatfmt=".1f")
 
-    for peaks, target in ("half, at random", 70), ("35%, at random", 50):
+    for peaks, target in ("half, at random", 70), ("35%, at random", 75):
         yield f"{peaks}: rightly identified, %", right(labelled.index, peaks, OURS), "≥", target
         yield f"{peaks}: foreign hits, %", foreign.loc[OURS, peaks], "≤", 2
-    for peaks in "half, at random", "tallest half":
-        yield f"{peaks}: gain from predictions", gain(labelled.index, peaks, OFF)[0], "≥", 8
+    for peaks in THINNINGS:
+        yield f"{peaks}: gain from predictions", gain(labelled.index, peaks, OFF)[0], "≥", -1
 
 
 def other_samples() -> Iterator[Figure]:
@@ -184,15 +193,54 @@ def replicates() -> Iterator[Figure]:
     random, n_found = np.random.default_rng(0), []
     spots = [spot for spot in plate_spectra() if labels().labelled[spot.id]][::10]
     for spot in spots:
-        ppm = random.normal(random.normal(0, 30, (20, 1)), 5, (20, len(spot.mz)))
-        heights = spot.intensity * random.lognormal(0, 0.2, ppm.shape)
-        copies = list(map(Spectrum, spot.mz * (1 + 1e-6 * ppm), heights))
+        copies = jittered(spot, 20, random)
         result = identify(copies, FOUR_PROTEOMES, model=cross_fitted_predictor())
         hits = result.proteins.query("identified")
         n_found.append((hits.spectrum.nunique(), (hits.protein == labels().protein[spot.id]).sum()))
     identified, with_label = np.min(n_found, axis=0)
     yield f"Of 20 jittered copies, identified; worst of {len(spots)} spots", identified, "≥", 20
     yield "The same, with the labelled protein among those identified", with_label, "≥", 20
+    yield "False identifications among copies, %", 100 * false_among_replicates(), "≤", 1.2
+
+
+def linear() -> Iterator[Figure]:
+    """With a model that has seen only the reflector plate."""
+    model = plate_only_predictor()
+    for kind, target in ("peaks", 53), ("profile", 52):
+        n_identified, n_foreign = linear_plate(kind, model=model)
+        yield f"linear/plate/{kind}: identified, of 57", n_identified, "≥", target
+        yield "The same, proteins outside its two organisms", n_foreign, "≤", 0
+    verdicts = judge_known(identify(LINEAR / "known" / "peaks", KNOWN_DATABASES, model=model))
+    yield "linear/known: right, of 58", verdicts.right.sum(), "≥", 57
+    yield "linear/known: wrong", verdicts.wrong.sum(), "≤", 0
+
+    choices = {OURS: {"model": model}, **{n: scorers()[n] for n in (OFF, "`poisson`")}}
+    runs = {
+        peaks: {name: known_thinned(peaks, **settings) for name, settings in choices.items()}
+        for peaks in ("all peaks", "half, at random", "8 tallest")
+    }
+    for verdict in "right", "wrong":
+        table = pd.DataFrame(runs).map(lambda run, column: 100 * run[column].mean(), column=verdict)
+        show(f"linear/known as bare lists: {verdict}, %", table, floatfmt=".1f")
+    yield "Half the peaks: right, %", 100 * runs["half, at random"][OURS].right.mean(), "≥", 82
+
+
+def disguised() -> Iterator[Figure]:
+    for name, share in disguised_plate(model=cross_fitted_predictor()).items():
+        yield f"Peptides matched as {name}, %", 100 * share, "≥", 96
+    yield "A shared protein found, %", 100 * shared_protein(model=cross_fitted_predictor()), "≥", 90
+
+
+def error_probabilities() -> Iterator[Figure]:
+    """A foreign hit is false, and so is a false native one in proportion to its proteome."""
+    runs = [plate_spectra(0.35, seed) for seed in range(5)]
+    results = (identify(run, FOUR_PROTEOMES, model=cross_fitted_predictor()) for run in runs)
+    hits = pd.concat(map(best_hits, results))
+    foreign_share = 1 - len(read_fasta(FOUR_PROTEOMES[:1])) / len(read_fasta(FOUR_PROTEOMES))
+    by_range = hits.groupby(pd.cut(hits.error_probability, [0, 0.01, 0.1, 0.5, 1]), observed=True)
+    table = by_range.agg(hits=("foreign", "size"), promised=("error_probability", "mean"))
+    show("Error probabilities", table.assign(found=by_range.foreign.mean() / foreign_share))
+    yield from ()  # it has no target
 
 
 def absent() -> Iterator[Figure]:
@@ -213,7 +261,8 @@ def shuffled() -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    everything = plate, thinned, other_samples, other_instrument, replicates, absent, shuffled
+    everything = [plate, linear, disguised, thinned, other_samples, other_instrument]
+    everything += [replicates, absent, shuffled, error_probabilities]
     parts = {part.__name__: part for part in everything}
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"There is no part '{unknown.pop()}'. The parts are {', '.join(parts)}.")

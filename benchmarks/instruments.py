@@ -1,19 +1,23 @@
 """The search with no settings on other instruments, and on the plate in disguise."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from plate_search import FOUR_PROTEOMES, first_hits
+from plate_search import FOUR_PROTEOMES, first_hits, plate_spectra
 from shared_data import DATA, fasta, read_table
 
 from msensemble import Identification, Spectrum, identify, pick
+from msensemble.peptides.chemistry import PROTON
 from msensemble.peptides.fasta import read_fasta
+from msensemble.plugin import Floats
 
 LINEAR = DATA / "maldi" / "linear"
 KNOWN_DATABASES = [LINEAR / "known" / "known.fasta", *FOUR_PROTEOMES]
+CARBAMIDOMETHYL, PROPIONAMIDE = 57.02146, 71.03711
 WORD = 8  # residues
 NEAR_IDENTICAL = 0.5  # of the shorter sequence's words; about 92% identity
 
@@ -86,3 +90,67 @@ def linear_plate(kind: str, **settings: Any) -> tuple[int, int]:
     hits = result.proteins.query("identified")
     is_foreign = hits.description.str.contains(r"\[(?:Rhodopirellula|Escherichia|Saccharomyces)")
     return int((result.spectra.status == "identified").sum()), int(is_foreign.sum())
+
+
+def disguised_plate(**settings: Any) -> dict[str, float]:
+    """The share of the plate's matched peptides that are matched in each disguise, too."""
+
+    def search(change: Callable[[Spectrum], Floats]) -> Identification:
+        spots = [replace(spot, mz=change(spot)) for spot in plate_spectra()]
+        return identify(spots, FOUR_PROTEOMES, **settings)
+
+    def matches(result: Identification) -> pd.DataFrame:
+        return result.peptides.query("matched and identified")
+
+    plain = matches(search(lambda spot: spot.mz))
+    cysteines = plain.sequence.str.count("C").groupby([plain.spectrum, plain.observed_mz]).max()
+
+    def with_cysteine(shift: float) -> Callable[[Spectrum], Floats]:
+        def change(spot: Spectrum) -> Floats:
+            count = [cysteines.get((spot.id, mz), 0) for mz in spot.mz]
+            return spot.mz + (shift - CARBAMIDOMETHYL) * np.array(count)
+
+        return change
+
+    disguises = {
+        "neutral masses": lambda spot: spot.mz - PROTON,
+        "negative ions": lambda spot: spot.mz - 2 * PROTON,
+        "1,200 ppm too high": lambda spot: spot.mz * (1 + 1200e-6),
+        "2,000 ppm too low": lambda spot: spot.mz * (1 - 2000e-6),
+        "free cysteines": with_cysteine(0),
+        "propionamide cysteines": with_cysteine(PROPIONAMIDE),
+    }
+    key = ["spectrum", "protein", "start", "end", "modifications"]
+    return {
+        name: len(plain[key].merge(matches(search(change))[key])) / len(plain)
+        for name, change in disguises.items()
+    }
+
+
+def shared_protein(n_baits: int = 12, **settings: Any) -> float:
+    """The share found of a protein whose matched peaks are added to 20 of 60 other spots."""
+    result, spots = identify(plate_spectra(), fasta("r_baltica"), **settings), plate_spectra()
+    hits = (
+        first_hits(result).query("identified and matched_peptides >= 8").drop_duplicates("protein")
+    )
+    line, random = result.spectra.set_index("spectrum"), np.random.default_rng(0)
+    shares = []
+    for spectrum, bait in hits.protein.sample(n_baits, random_state=0).items():
+        own = result.peptides[
+            (result.peptides.spectrum == spectrum) & (result.peptides.component == 1)
+        ]
+        own = own[own.matched].drop_duplicates("peak")
+        batch = [spots[row] for row in random.choice(len(spots), 60, replace=False)]
+        for row, spot in enumerate(batch[:20]):
+            error = (
+                line.offset_ppm[spot.id] + line.slope_ppm_per_kda[spot.id] * (own.mz - 1600) / 1000
+            )
+            mz = own.mz * (1 + 1e-6 * (error + random.normal(0, 8, len(own))))
+            batch[row] = Spectrum(
+                np.append(spot.mz, mz), np.append(spot.intensity, own.intensity), spot.id
+            )
+        found = identify(batch, fasta("r_baltica"), **settings).proteins.query("identified")
+        shares.append(
+            found.spectrum[found.protein == bait].isin([s.id for s in batch[:20]]).sum() / 20
+        )
+    return float(np.mean(shares))

@@ -23,6 +23,9 @@ MOST_ROUNDS = 3
 # Another round is worth its time if the noise changed by this factor, or the curve by this many
 # times the noise.
 NOISE_CHANGE, CURVE_CHANGE = 2.0, 0.7
+# The other spots' peaks are weaker than the certain ones', and their errors larger by this factor.
+# Chosen on the thinned linear-mode lists, and checked on the thinned reflector plate.
+FAINT_NOISE = 1.3
 MOST_REFERENCE_PEAKS = 30
 OWN_LINE_DOUBT = 4  # on the variance of a certain protein's line, when its spot starts from it
 WIDEST_MASK = 1.5  # in noise scales: a poor calibration must not mask the sample's peaks
@@ -66,7 +69,7 @@ def calibrate_batch(
         if not sure:
             break
         model, before = fit_error_model(list(sure.values()), first), shared
-        shared = model.start
+        shared = replace(model.start, noise=FAINT_NOISE * model.start.noise)
         current = [
             replace(shared, line=start.line, covariance=start.covariance) if stray else shared
             for start, stray in zip(starts, is_stray, strict=True)
