@@ -7,6 +7,7 @@ predicted log intensity against the measured one, centred in each protein with f
 """
 
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
@@ -15,8 +16,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from shared_data import DATA, read_table
+from shared_data import DATA, fasta, read_table
 from tabulate import tabulate
+from timing import command, seconds
 from train_esi import (
     INSTRUMENTS,
     OPTIONS,
@@ -31,13 +33,15 @@ from train_esi import (
 
 from msensemble import Floats
 from msensemble.arrays import Bools, logistic
-from msensemble.intensity.assay import target_score
+from msensemble.intensity.assay import assay_digestion, target_score
 from msensemble.intensity.odds_line import OddsLine
+from msensemble.intensity.predictor import read_model
 from msensemble.intensity.training import Training
 from msensemble.intensity.training_options import TrainingOptions
 from msensemble.intensity.training_set import TrainingSet
 from msensemble.learn.resampling import grouped_folds
 from msensemble.peptides.digestion import Digestion
+from msensemble.peptides.fasta import read_fasta
 from msensemble.peptides.notation import parse_peptides
 from msensemble.plugin.registry import resolve
 
@@ -171,17 +175,15 @@ def training_of(names: tuple[str, ...], features: str) -> Training:
     return training(list(names), replace(OPTIONS, features=features))
 
 
-def from_elsewhere(
-    name: str, folds: range, method: Method, knows_instrument: bool = True, bare: bool = False
-) -> pd.DataFrame:
+def from_elsewhere(name: str, knows_instrument: bool = True, bare: bool = False) -> pd.DataFrame:
     """A test table, scored by the shipped recipe without its laboratory or its proteins."""
     others = {n: own for n, own in SETS.items() if own.laboratory != SETS[name].laboratory}
     shares, parts = instrument_shares(SETS[name].instrument if knows_instrument else None), []
-    for fold in folds:
+    for fold in range(N_FOLDS):
         table, predictions = test_table(name).query("fold == @fold"), 0.0
         for kind in INSTRUMENTS:
             names = tuple(n for n, own in others.items() if own.instrument == kind)
-            fit = fit_without(names, fold, method)
+            fit = fit_without(names, fold, Method())
             predictions = predictions + shares[kind] * fit.predict(table.sequence, bare)
         parts.append(scored(table, predictions))
     return pd.concat(parts)
@@ -203,36 +205,36 @@ def by_pfly(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(score=table.pfly, log_intensity=table.pfly)
 
 
-def elsewhere_row(label: str, folds: range, method: Method, astral: bool, **how: bool) -> Row:
-    tables = {s: from_elsewhere(name, folds, method, **how) for s, name in TEST_SETS.items()}
-    row = over_sets(label, tables)
-    if astral:
-        table = from_elsewhere(ASTRAL, folds, method, **how)
-        row["Astral r"] = f"{table.y.corr(table.log_intensity):.3f}"
-    return row
+def elsewhere_row(label: str, **how: bool) -> Row:
+    tables = {short: from_elsewhere(name, **how) for short, name in TEST_SETS.items()}
+    astral = from_elsewhere(ASTRAL, **how)
+    return {**over_sets(label, tables), "Astral r": f"{astral.y.corr(astral.log_intensity):.3f}"}
 
 
 def laboratories() -> Iterator[Row]:
-    folds = range(N_FOLDS)
-    yield elsewhere_row("`esi-orbitrap` or `esi-tof`", folds, Method(), True)
-    yield elsewhere_row("`esi`", folds, Method(), True, knows_instrument=False)
-    yield elsewhere_row("the first, on bare sequences", folds, Method(), True, bare=True)
-    tables = {s: from_elsewhere(name, folds, Method()) for s, name in TEST_SETS.items()}
+    yield elsewhere_row("`esi-orbitrap` or `esi-tof`")
+    yield elsewhere_row("`esi`", knows_instrument=False)
+    yield elsewhere_row("the first, on bare sequences", bare=True)
+    tables = {short: from_elsewhere(name) for short, name in TEST_SETS.items()}
     alone = {short: table.assign(score=table.log_intensity) for short, table in tables.items()}
     yield over_sets("the first, by intensity alone", alone)
     yield over_sets("Pfly", {short: by_pfly(table) for short, table in tables.items()})
 
 
 def parts() -> Iterator[Row]:
-    """Each part of the recipe off in turn, on the first fold."""
+    """Each part off in turn, in one model of the other laboratories, on the first fold."""
+    tested = {SETS[name].laboratory for name in [*TEST_SETS.values(), ASTRAL]}
+    names = tuple(name for name, own in SETS.items() if own.laboratory not in tested)
+    tables = {short: test_table(name).query("fold == 0") for short, name in TEST_SETS.items()}
     methods = {
-        "the recipe": Method(),
-        "LightGBM for both learners": Method(lightgbm=True),
-        "without flanks or place": Method(features="composition"),
-        "without allowing for protein amounts": Method(levels_proteins=False),
+        "our learners": Method(),
+        "LightGBM, with the same features and targets": Method(lightgbm=True),
+        "ours, without flanks or place": Method(features="composition"),
+        "ours, without allowing for protein amounts": Method(levels_proteins=False),
     }
     for label, method in methods.items():
-        yield elsewhere_row(label, range(1), method, astral=False)
+        fit = fit_without(names, 0, method)
+        yield over_sets(label, {s: scored(t, fit.predict(t.sequence)) for s, t in tables.items()})
 
 
 def own_run() -> Iterator[Row]:
@@ -251,8 +253,21 @@ def own_run() -> Iterator[Row]:
     yield over_sets("Pfly", {short: by_pfly(table) for short, table in ours.items()})
 
 
+def speed() -> Iterator[Row]:
+    """On one thread, for a quiet machine. Pfly scores 13,000 peptides a CPU second."""
+    model, digest = read_model("esi"), assay_digestion({}).digest(read_fasta(fasta("yeast")))
+    taken = seconds(lambda: model.predict(digest.peptides, list(model.heads), n_jobs=1), 3)
+    yield {
+        "work": "both predictions, peptides a second",
+        "result": f"{len(digest.mz) / taken:,.0f}",
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        taken, _ = command("predict", *fasta("human"), "--threads", 1, "-o", f"{folder}/all.tsv")
+    yield {"work": "`predict` on the human proteome, seconds", "result": f"{taken:.1f}"}
+
+
 if __name__ == "__main__":
-    sections: list[Callable[[], Iterator[Row]]] = [laboratories, parts, own_run]
+    sections: list[Callable[[], Iterator[Row]]] = [laboratories, parts, own_run, speed]
     for section in sections:
         if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             table = tabulate(section(), "keys", "github", disable_numparse=True)

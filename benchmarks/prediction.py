@@ -8,11 +8,9 @@ import numpy as np
 import pandas as pd
 from shared_data import DATA, ESI_SETS, esi_table, maldi_table, read_table
 from tabulate import tabulate
-from train_shipped import MALDI_LEARNERS
 
-from msensemble import PeakIntensityPredictor, evaluate, quantify
+from msensemble import PeakIntensityPredictor, evaluate
 from msensemble.intensity.evaluation import correlation_interval
-from msensemble.intensity.quantification import calibrated
 from msensemble.learn.resampling import grouped_folds
 
 Row = dict[str, object]
@@ -55,7 +53,6 @@ def maldi() -> Iterator[Row]:
     plate, albumins = maldi_peptides("plate"), maldi_peptides("albumins")
     table = maldi_table().query("source == 'plate' and sequence not in @albumins.sequence")
     recipes = {
-        "shipped recipe": (table, MALDI_LEARNERS),
         "defaults": (table, {}),
         "defaults, seen peptides only": (table.dropna(), {}),
         **{name: (table, {"learner": name}) for name in PEERS},
@@ -142,33 +139,8 @@ def scarce() -> Iterator[Row]:
         yield row
 
 
-def amounts() -> Iterator[Row]:
-    spikes = read_table(DATA / "esi" / "ups2_known_amounts.tsv")
-    yeast = read_table(DATA / "esi" / "lfaq_yeast_ups2.tsv.gz")
-    table = pd.concat([yeast[~yeast.protein.isin(spikes.protein)], spikes.drop(columns="amount")])
-    result = quantify(table, standards=dict(zip(spikes.protein, spikes.amount, strict=True)))
-    result = result.dropna(subset="known_amount")
-    plain = spikes.groupby("protein").intensity.mean()
-    result["mean"] = result.protein.map(plain)
-    known, errors = result.known_amount.to_numpy(), {}
-    for method in ("top3", "mean", "corrected"):
-        left_out = np.where(np.eye(len(known)), np.nan, known)
-        found = np.diag([calibrated(result[method].to_numpy(), others) for others in left_out])
-        errors[method] = np.abs(np.log(found / known))
-    for method, own in errors.items():
-        change = errors["corrected"] - own
-        means = np.random.default_rng(0).choice(change, (10_000, len(change))).mean(axis=1)
-        yield {
-            "method": method,
-            "fold error": f"{np.exp(own.mean()):.2f}",
-            "corrected's over it": interval(
-                *np.exp([change.mean(), *np.quantile(means, [0.025, 0.975])])
-            ),
-        }
-
-
 if __name__ == "__main__":
-    sections: list[Callable[[], Iterator[Row]]] = [maldi, esi, learners, scarce, amounts]
+    sections: list[Callable[[], Iterator[Row]]] = [maldi, esi, learners, scarce]
     for section in sections:
         if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             print(

@@ -1,5 +1,6 @@
 """A model must not vouch for the spectra that it was trained on. The data is simulated."""
 
+import json
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -126,3 +127,15 @@ def test_training_on_hits_does_not_raise_their_scores(example, tmp_path, shuffle
     flattery = gain_from_having_been_seen(map(without_shifts, models))
     assert flattery > 0.5
     assert gain_from_having_been_seen(models) < flattery / 5
+
+
+def test_a_stored_file_of_format_2_answers_as_it_did():
+    stored = Path(__file__).parent / "stored"
+    expected = json.loads((stored / "format_2_search.json").read_text())
+    model = SearchModel(read_model(stored / "format_2_context.msmodel"))
+    answers = np.transpose(model.predict(parse_peptides(expected)))
+    assert answers == pytest.approx(np.array(list(expected.values())), abs=1e-4)
+
+
+def test_the_shipped_model_can_answer_for_every_peptide_that_it_saw():
+    assert default_model().held_out.is_complete

@@ -123,23 +123,26 @@ class Training:
         return self._held_out_plain + (weight * (self._held_out_seen - centre) if weight else 0)
 
     @cached_property
-    def is_judged(self) -> Bools:
-        """Measured, and of a protein that the starting model did not see."""
+    def is_new(self) -> Bools:
+        """Of a protein that the starting model did not see."""
         if self.start is None:
-            return self.data.is_measured
-        known = self.start.domain.knows_group(self.data.peptides, self.data.group)
-        return self.data.is_measured & ~known
+            return np.ones(len(self.data), bool)
+        return ~self.start.domain.knows_group(self.data.peptides, self.data.group)
+
+    @property
+    def is_judged(self) -> Bools:
+        return self.data.is_measured & self.is_new
 
     def accuracy(self) -> dict[str, float]:
         judged = self.is_judged
         figures = {"r": correlation(self.held_out[judged], self.data.log_intensity[judged])}
         if self.has_detector:
-            rows = self.data.is_candidate
-            scores = self._held_out_seen
+            rows, scores = self.data.is_candidate, self._held_out_seen
             if self._prior_odds is not None:
-                scores = self._odds.apply(scores, self._prior_odds[1])
-            auc = roc_auc_score(~self.is_unseen[rows], scores[rows])
-            figures["detectability_auc"] = float(auc)
+                rows, scores = rows & self.is_new, self._odds.apply(scores, self._prior_odds[1])
+            if 0 < self.is_unseen[rows].sum() < rows.sum():
+                auc = roc_auc_score(~self.is_unseen[rows], scores[rows])
+                figures["detectability_auc"] = float(auc)
         return figures
 
     def model(self) -> PeptideModel:

@@ -68,7 +68,7 @@ class DetectedProteins:
         """The peptides that could have shown, from the rows of an `IntensityTable`.
 
         The columns are protein, sequence, seen (the share of the protein's runs that showed the
-        sequence in any form) and seen_target (the same, had the protein been an average one).
+        sequence in any form) and seen_target (the same for an average protein, rescaled).
         """
         shown = rows.dropna(subset="intensity")[["spectrum", "sequence"]].drop_duplicates()
         lengths = shown.sequence.str.len()
@@ -92,7 +92,8 @@ class DetectedProteins:
         # How many of a protein's peptides show depends on its amount, which no sequence tells.
         own_level = table.groupby(["missed", "protein"]).seen.transform("mean")
         usual_level = table.groupby("missed").seen.transform("mean")
-        table = table.assign(seen_target=table.seen - own_level + usual_level)
+        levelled = table.seen - own_level + usual_level  # from -1 to 2; learners expect 0 to 1
+        table = table.assign(seen_target=(levelled + 1) / 3)
         return table[["protein", "sequence", "seen", "seen_target"]]
 
 
