@@ -97,11 +97,11 @@ def test_two_runs_at_once_build_it_once(fasta, builds, monkeypatch):
 
 
 STALLS_WHILE_WRITING = """
-import os, sys
+import sys
 from pathlib import Path
 from msensemble.peptides.digestion import Digestion
 from msensemble.search.index_cache import load_index
-os.fsync = lambda _: (print("writing", flush=True), sys.stdin.read())
+Path.rename = lambda *_: (print("writing", flush=True), sys.stdin.read())
 load_index([Path(sys.argv[1])], Digestion(), None)
 """
 
@@ -129,6 +129,19 @@ def test_a_damaged_index_is_rebuilt(fasta, builds, length):
     for _ in range(2):
         assert_is_whole(load(fasta), fasta)
     assert len(builds) == 2
+
+
+@pytest.mark.parametrize("filler", [bytes, np.random.default_rng(0).bytes])
+@pytest.mark.parametrize("place", [10, 200])
+def test_damage_inside_any_array_is_noticed(fasta, builds, filler, place):
+    load(fasta)
+    paths = [p for p in cache_folder().glob("*.index/*.npy") if any(p.read_bytes()[place:][:64])]
+    assert len(paths) > 10
+    for number, path in enumerate(paths, 2):
+        content = path.read_bytes()
+        path.write_bytes(content[:place] + filler(64) + content[place + 64 :])
+        assert_is_whole(load(fasta), fasta)
+        assert len(builds) == number
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(fasta, monkeypatch):

@@ -61,13 +61,21 @@ def replace_files(folder: Path, writers: Writers, *, removed: Iterable[str] = ()
 
 
 def replace_folder(folder: Path, writers: Writers) -> None:
-    """For a folder that is all ours, under a lock. A reader finds all its files or no folder."""
+    """For a folder that is all ours, under a lock. A reader finds all its files or no folder.
+
+    It does not wait for the disk, so after a power cut the reader must check what it finds.
+    """
     partial = folder.with_suffix(".partial")  # a fixed name, so that what a kill left is cleared
     for earlier in (partial, folder):
         shutil.rmtree(earlier, ignore_errors=True)
-    replace_files(partial, writers)
     with naming(folder):
-        partial.rename(folder)
+        partial.mkdir(parents=True)
+        try:
+            for name, write in writers.items():
+                write(partial / name)
+            partial.rename(folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
 
 
 @contextmanager

@@ -148,7 +148,9 @@ class Database:
         )
         offset, slope = lines[place, :2].T
         error -= offset + slope * x[peak]
-        is_match = np.abs(error) < np.minimum(WINDOW * noise[peak], self.tolerance - ROUNDING)
+        # The tallest peaks may saturate the detector, so they get no narrower window than others.
+        reach = WINDOW * noise / np.minimum(relative, 1)
+        is_match = np.abs(error) < np.minimum(reach[peak], self.tolerance - ROUNDING)
         evidence = fits - costs + none_seen[np.arange(len(level)), level]
         is_new_peak = np.diff((place * n_peaks + peak)[is_match], prepend=-1) > 0
         matched_peaks = np.bincount(place[is_match], is_new_peak, len(protein))

@@ -3,19 +3,22 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import xxhash
 from filelock import FileLock
+from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from ..errors import InputError
 from ..io.files import naming
-from ..io.replacement import replace_folder
+from ..io.replacement import Writers, replace_folder
 from ..peptides.digestion import Digestion
 from ..peptides.fasta import read_fasta
 from ..progress import Progress, silent
@@ -23,7 +26,8 @@ from .forms import FormModel
 from .index import PeptideIndex
 from .indexing import build_index
 
-INDEX_FORMAT = 5
+INDEX_FORMAT = 6
+CHECKSUM = "checksum.txt"
 MOST_CACHED_BYTES = 8 << 30
 
 
@@ -65,18 +69,32 @@ def _key(fasta: Sequence[Path], digestion: Digestion, model: FormModel | None) -
 def _read(entry: Path) -> PeptideIndex | None:
     try:
         arrays = {p.stem: np.asarray(np.load(p, mmap_mode="r")) for p in entry.glob("*.npy")}
+        # The kernels take every row number on trust.
+        if (entry / CHECKSUM).read_text() != _checksum(arrays):
+            return None
         index = PeptideIndex.from_arrays(arrays)
-    except (OSError, ValueError, KeyError, EOFError):
+    except Exception:  # NumPy has no one error for a damaged header
         return None
     with suppress(OSError):
         os.utime(entry)
     return index
 
 
+def _checksum(arrays: Mapping[str, NDArray[Any]]) -> str:
+    digest = xxhash.xxh3_128()
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype} {array.shape} {array.flags.c_contiguous}".encode())
+        digest.update(array.ravel("K").view(np.uint8).data)
+    return digest.hexdigest()
+
+
 def _write(entry: Path, index: PeptideIndex) -> None:
     """Needs the entry's lock. Readers see the whole index or none of it."""
-    arrays = index.to_arrays().items()
-    writers = {f"{name}.npy": partial(np.save, arr=array) for name, array in arrays}
+    arrays = index.to_arrays()
+    writers: Writers = {
+        **{f"{name}.npy": partial(np.save, arr=array) for name, array in arrays.items()},
+        CHECKSUM: lambda path: path.write_text(_checksum(arrays)),
+    }
     with suppress(InputError):  # a cache that cannot be written only costs time
         replace_folder(entry, writers)
 
