@@ -101,6 +101,17 @@ def test_a_list_that_declares_neutral_masses_is_read_so(fasta):
     assert answer(neutral, fasta).collagen_peaks == answer(own, fasta).collagen_peaks
 
 
+@pytest.mark.parametrize("ppm", [-1700, 700, 1200])
+def test_a_spectrum_that_is_far_off_is_calibrated(fasta, ppm):
+    own = spot("Ovis aries")
+    assert answer(replace(own, mz=own.mz * (1 + 1e-6 * ppm)), fasta).species == "Ovis aries"
+
+
+def test_one_mass_repeated_is_no_collagen(fasta):
+    same = Spectrum(np.full(30, 1105.575), mass_type="monoisotopic")
+    assert answer(same, fasta).status == "too poor to tell"
+
+
 def test_the_separating_peaks_are_the_best_animals_alone(fasta):
     result = zooms(spot("Ovis aries"), fasta)
     found, separating = result.tables["taxa"].iloc[0], result.tables["separating"]
@@ -184,6 +195,18 @@ def test_an_isoform_or_fragment_keeps_the_standard_positions(cut, lost):
     placed = find_helices(Proteins.from_records(records))[1].residues
     assert all(own in ("X", true) for own, true in zip(placed, goat, strict=True))
     assert all(placed[at] == "X" for at in lost) and placed.count("X") < len(lost) + 70
+
+
+def test_a_misread_glycine_does_not_end_the_helix():
+    misread = SHEEP["COL1A1"][:600] + "X" + SHEEP["COL1A1"][601:]
+    (helix,) = find_helices(Proteins.from_records([("a", simulated.precursor(misread))]))
+    assert helix.residues == misread
+
+
+def test_fragments_alone_name_an_animal_but_no_marker():
+    cut = {name: {c: own[6:900] for c, own in chains.items()} for name, chains in ANIMALS.items()}
+    tables = zooms(spot("Ovis aries"), simulated.fasta_text(cut)).tables
+    assert tables["taxa"].species[0] == "Ovis aries" and tables["markers"].empty
 
 
 def test_an_animal_with_one_chain_is_not_favoured_or_ruled_out(tmp_path):

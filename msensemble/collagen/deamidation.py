@@ -41,7 +41,9 @@ def measure_deamidation(
     lightest: dict[int, Sighting] = {}
     for sighting in found.sightings:
         lightest.setdefault(sighting.form, sighting)
-    is_likely = found.present[library.forms.variant] * logistic(found.log_odds) > LEAST_CHANCE
+    is_usual = (library.forms.extra == 0) & (library.missed_cleavages[library.forms.variant] == 0)
+    showing = np.where(is_usual, 1, logistic(found.log_odds))
+    is_likely = found.present[library.forms.variant] * showing > LEAST_CHANCE
     is_likely[list(lightest)] = True
     form_mz = library.forms.mz[is_likely]
     for form, sighting in lightest.items():

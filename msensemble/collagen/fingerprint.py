@@ -32,6 +32,8 @@ from .tree import Tree
 DEAMIDATION = 0.984016  # Da
 FIRST_NOISE, FIRST_NOISE_WEIGHT, LEAST_NOISE = 14.0, 4, 3.0  # ppm, matches' worth, ppm
 MASS_RULE_DOUBT = 60.0  # ppm; collagen's composition lies off the rule
+FAR_OFFSETS = (-2000, -1500, -1000, -500, 500, 1000, 1500, 2000)  # ppm
+PLAIN_SCORE = 30.0  # that neither chance nor a wrong offset gives
 LEAST_USUAL_CHANCE = 0.05  # of showing, for a form to count in the test for collagen
 ABUNDANCES = np.array([0.03, 0.15, 0.5, 1.0])  # factors on that chance
 CURVE_KNOTS, CURVE_WIDTH, CURVE_SHRINKAGE = 30, 250.0, 3.0  # Da, and matches with no error
@@ -117,11 +119,20 @@ class CollagenSearch:
         return self.tree.library
 
     def test(self, peaks: PeakList) -> CollagenTest:
+        """Peaks that do not fit as they stand are tried further off, and each try counts."""
+        near = self._test_at(peaks, 0.0)
+        if near.score > PLAIN_SCORE:
+            return near
+        far = max((self._test_at(peaks, ppm) for ppm in FAR_OFFSETS), key=lambda own: own.score)
+        if far.score < max(near.score, PLAIN_SCORE):
+            return near
+        return far._replace(expect=far.expect * len(FAR_OFFSETS))
+
+    def _test_at(self, peaks: PeakList, offset: float) -> CollagenTest:
         """Calibrates on the forms that most animals share, and does the same for decoys."""
         ion_shift = ION_SHIFTS[peaks.declared.ion or "MH+"]
-        start = by_mass_rule(
-            peaks.mz, replace(uncalibrated(FIRST_NOISE, False), ion_shift=ion_shift)
-        )
+        start = replace(uncalibrated(FIRST_NOISE, False), ion_shift=ion_shift)
+        start = by_mass_rule(peaks.mz, start.moved(offset))
         start = replace(start, covariance=start.covariance + np.diag([MASS_RULE_DOUBT**2, 0]))
         usual_mz, showing = self._usual_forms
         mz, spread = start.correct(peaks.mz), start.spread(peaks.mz)
@@ -217,7 +228,7 @@ class CollagenSearch:
         library, forms = self.library, self.library.forms
         x = (forms.mz - 2000) / 1000
         has_arginine = library.count_residues("R")[forms.variant] > 0
-        missed = np.array([own.locus.missed_cleavages for own in library.variants])[forms.variant]
+        missed = library.missed_cleavages[forms.variant]
         hydrophobic = library.count_residues("FILM")[forms.variant]
         columns = [
             x**0,

@@ -14,6 +14,7 @@ UNKNOWN = "X"
 TYPE_I = ("COL1A1", "COL1A2", "COL1A3")  # bony fishes have the third
 
 _REPEATS = re.compile(r"(?:G..){10,}")
+_HELIX = re.compile(r"(?:G..){10,}(?:...(?:G..){10,})*")  # a glycine may be misread
 _GENE = re.compile(r"(?i)(?<![a-z0-9])COL?(\d+)A(\d)([ab]?)(?![a-z0-9])")
 _ALPHA_THEN_TYPE = re.compile(r"(?i)alpha[- ]?(\d) ?\(([IVX]+)\)")
 _TYPE_AND_ALPHA = re.compile(r"(?i)(?=.*\btype[- ]([IVX]+|\d+)\b).*alpha[- ]?(\d)")
@@ -79,7 +80,7 @@ def _stated_chain(header: str, sequence: str) -> str:
 
 
 def _longest_helix(sequence: str) -> str:
-    repeats = max(_REPEATS.findall(sequence), key=len)
+    repeats = max(_HELIX.findall(sequence), key=len)
     before = _HELIX_START.match(repeats)
     return repeats[before.end() if before else 0 :][:HELIX_LENGTH]
 

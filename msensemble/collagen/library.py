@@ -19,7 +19,7 @@ from ..peptides.digestion import Digestion
 from ..peptides.fasta import Proteins
 from ..taxonomy.lineages import Organism, down_to_species, lineage_of, organism_of
 from ..taxonomy.vertebrates import Lineage
-from .helices import UNKNOWN, Helix, find_helices
+from .helices import HELIX_LENGTH, UNKNOWN, Helix, find_helices
 
 # Beside the prolines in third place of Gly-X-Y, which are hydroxylated as a rule.
 EXTRA_HYDROXYLATIONS = np.arange(-2, 3)
@@ -87,6 +87,17 @@ class Library:
         for row, variant in enumerate(self.variants):
             rows[variant.locus].append(row)
         return dict(rows)
+
+    @cached_property
+    def missed_cleavages(self) -> Ints:
+        """For each variant."""
+        return np.array([variant.locus.missed_cleavages for variant in self.variants])
+
+    @cached_property
+    def numbered_chains(self) -> set[str]:
+        """Those with a whole helix in some record, so that positions are the standard ones."""
+        helices = (helix for animal in self.animals for helix in animal.helices)
+        return {helix.chain for helix in helices if len(helix.residues) == HELIX_LENGTH}
 
     def variant_of(self, form: int) -> Variant:
         return self.variants[self.forms.variant[form]]

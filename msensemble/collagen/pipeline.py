@@ -151,7 +151,8 @@ def _merged(
 
 def _within_range(peaks: PeakList, settings: Settings) -> PeakList:
     low, high = settings.mass_range
-    rows = np.flatnonzero((peaks.mz >= low) & (peaks.mz <= high))
+    is_new = np.diff(peaks.mz, prepend=0) > 0  # a repeated row is no more evidence
+    rows = np.flatnonzero(is_new & (peaks.mz >= low) & (peaks.mz <= high))
     if peaks.intensity is not None:
         rows = np.sort(rows[np.argsort(-peaks.intensity[rows], kind="stable")[:MOST_PEAKS]])
     return peaks[rows]

@@ -42,7 +42,7 @@ def markers(library: Library, found: Fingerprint) -> list[Marker]:
     """The forms that show of each marker's likeliest variant, or else the one to expect."""
     listed = []
     for locus in MARKER_LETTERS:
-        if variants := library.variants_at.get(locus):
+        if locus.chain in library.numbered_chains and (variants := library.variants_at.get(locus)):
             likeliest = variants[int(found.present[variants].argmax())]
             listed += _forms_shown(library, found, likeliest)
     return listed
