@@ -35,8 +35,8 @@ cdef class FeatureSpace:
         return result
 
 
-cdef inline float standardised(FeatureSpace space, double x, Py_ssize_t feature) noexcept nogil:
-    return max(-LARGEST_INPUT, min(LARGEST_INPUT, (x - space.mean[feature]) * space.scale[feature]))
+cdef inline float standardised(double x, double mean, double scale, double most) noexcept nogil:
+    return max(-most, min(most, (x - mean) * scale))
 
 
 cdef inline lanes fetch(const float *source, const bint across) noexcept nogil:
@@ -66,10 +66,11 @@ cdef void place_rows(
 ) noexcept nogil:
     cdef Py_ssize_t n_features = space.mean.shape[0], feature, row, vector
     cdef float *column
+    cdef double mean, scale, most = LARGEST_INPUT  # local, or each store would reload them
     for feature in range(n_features):
-        column = out + feature * pitch
+        column, mean, scale = out + feature * pitch, space.mean[feature], space.scale[feature]
         for row in range(n_rows):
-            column[row] = standardised(space, X[row * n_features + feature], feature)
+            column[row] = standardised(X[row * n_features + feature], mean, scale, most)
         for row in range(n_rows, padded(n_rows)):
             column[row] = 0
         for vector in range((n_rows + WIDTH - 1) // WIDTH):
@@ -79,8 +80,13 @@ cdef void place_rows(
 cdef void place_one_row(FeatureSpace space, const floating *x, float *out) noexcept nogil:
     """The features side by side, and zeros up to a whole group."""
     cdef Py_ssize_t n_features = space.mean.shape[0], feature, vector
-    for feature in range(padded(n_features)):
-        out[feature] = standardised(space, x[feature], feature) if feature < n_features else 0
+    cdef const double *mean = &space.mean[0]
+    cdef const double *scale = &space.scale[0]
+    cdef double most = LARGEST_INPUT
+    for feature in range(n_features):
+        out[feature] = standardised(x[feature], mean[feature], scale[feature], most)
+    for feature in range(n_features, padded(n_features)):
+        out[feature] = 0
     for vector in range(padded(n_features) // WIDTH):
         warp(space, out + vector * WIDTH, vector * WIDTH, True)
 
