@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from .common import IdXML, summarise
+from .common import IdXML
 
 
 def combine(
@@ -20,6 +20,7 @@ def combine(
     """Pool result folders, with q-values over all."""
     from ..report.writing import write_results
     from ..results.pooling import combine_folders
+    from .summary import summarise
 
     result = combine_folders(folders, fdr)
     write_results(result, output, idxml=idxml)

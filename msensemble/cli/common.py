@@ -7,15 +7,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, Any
+from typing import IO, Annotated, Any
 
 import typer
 
 from ..errors import InputError
 from ..progress import Item
-
-if TYPE_CHECKING:
-    from ..results.identification import Identification
 
 SOME_INPUTS_FAILED = 3  # exit status
 
@@ -83,20 +80,6 @@ def text_output(path: Path | None, inputs: Iterable[Path]) -> Iterator[IO[str]]:
             yield tabbed
             tabbed.seek(0)
             csv.writer(stream, lineterminator="\n").writerows(csv.reader(tabbed, delimiter="\t"))
-
-
-def summarise(result: "Identification", folder: Path) -> None:
-    from ..results.findings import describe_findings
-
-    for line in describe_findings(result):
-        say(line)
-    status = result.spectra.status
-    if n_contaminants := (status == "contaminant").sum():
-        say(f"Spectra in which only contaminants were found: {n_contaminants}")
-    say(
-        f"Identified {(status == 'identified').sum()} of {len(status)} spectra at a false "
-        f"discovery rate of {100 * result.settings.fdr:g}%. The results are in {folder}"
-    )
 
 
 def finish_batch(skipped: Counter[str], failures: Sequence[str]) -> None:

@@ -15,7 +15,6 @@ from .common import (
     finish_batch,
     given_options,
     progress_bar,
-    summarise,
 )
 
 
@@ -78,6 +77,7 @@ def identify(
     from .. import pipeline
     from ..report.writing import write_results
     from ..results.folder import check_folder
+    from .summary import summarise
 
     check_folder(output)
     result = pipeline.identify(progress=progress_bar, **given_options(context, "output", "idxml"))

@@ -31,7 +31,7 @@ HEADINGS = {
     "plate": ("plate", "platename", "plateid"),
 }
 MOST_ROWS = 100_000
-FORM = "give it the headings 'well' and 'name', and 'notes' if you like"
+FORM = "it needs the headings 'well' and 'name', between tabs, commas or semicolons"
 
 
 class Sample(NamedTuple):
@@ -135,14 +135,12 @@ def _samples(text: str, layout: Layout) -> Iterator[Sample]:
     lines, _ = content_lines(layout.text_of_rows(text))
     if len(lines) > MOST_ROWS:
         raise InputError(f"it has {len(lines)} rows; the limit is {MOST_ROWS}")
-    if sum(line.count('"') for line in lines) % 2 and any(
-        cell.lstrip().startswith('"') and cell.count('"') % 2
-        for line in lines
-        for cell in line.split(layout.separator)
-    ):
+    # The empty last line stays a row of its own, unless it is within quotation marks.
+    *rows, last_row = split_cells([*(f"{line} " for line in lines), ""], layout.separator)
+    if last_row:
         raise InputError("a quotation mark is not closed")
     width = len(layout.header)
-    for row in split_cells([f"{line} " for line in lines], layout.separator):
+    for row in rows:
         cells = [" ".join(cell.split()) for cell in row] + [""] * width
         if cells[0].startswith("#") and not any(map(as_well, cells)):
             continue

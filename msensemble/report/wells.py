@@ -42,7 +42,7 @@ class Plate:
 
 def as_well(text: str) -> Well | None:
     """For text that is only a well: "A1", "a01" or "A:1"."""
-    found = _WELL.fullmatch(re.sub(r"[\s:-]", "", text))
+    found = _WELL.fullmatch(re.sub(r"(?<=[A-Za-z])[ :-]", "", text.strip()))
     return Well.of(found) if found else None
 
 

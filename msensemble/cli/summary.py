@@ -1,0 +1,42 @@
+"""What `identify` and `combine` say in the terminal when they have finished."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..io.table_writer import one_line
+from ..results import findings
+from ..results.identification import Identification
+from .common import say
+
+NOTABLE_SHARE = 0.05  # of the peptides that could show a kind of chemistry
+DOUBTFUL = 0.1  # a hit's own probability of being wrong, which a good batch's q-value can hide
+
+
+def summarise(result: Identification, folder: Path) -> None:
+    for line in _lines(result):
+        say(one_line(line))
+    say(
+        f"Identified {findings.share_identified(result)} at a false discovery rate of "
+        f"{100 * result.settings.fdr:g}%. The results are in {folder}"
+    )
+
+
+def _lines(result: Identification) -> Iterator[str]:
+    found = findings.identified_hits(result)
+    yield from findings.describe_readings(result)
+    yield from result.remarks
+    if notable := [
+        f"{row.words} {row.percent}"
+        for row in findings.chemistry_of(result)
+        if row.peptides >= NOTABLE_SHARE * row.possible
+    ]:
+        yield f"Chemistry, in the peptides that could show it: {', '.join(notable)}."
+    if shifts := findings.shifts_of(result):
+        named = (row.words + f" ({row.unimod.split(';')[0]}?)" * bool(row.unimod) for row in shifts)
+        yield f"Mass shifts that recur, in Da: {findings.some_of(dict.fromkeys(named))}."
+    yield from findings.describe_taxa(found)
+    yield from findings.describe_cautions(found)
+    if n_doubtful := (found.error_probability[~found.contaminant] > DOUBTFUL).sum():
+        yield f"Identified proteins with an error probability above {DOUBTFUL:.0%}: {n_doubtful}"
+    if n_contaminants := (result.spectra.status == "contaminant").sum():
+        yield f"Spectra in which only contaminants were found: {n_contaminants}"
