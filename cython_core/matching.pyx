@@ -83,6 +83,30 @@ cdef inline Py_ssize_t first_above(
     return low
 
 
+def spans(
+    const float[::1] mz, const int64_t[::1] first_in_cell, double cells_per_da,
+    const double[::1] low, const double[::1] high,
+):
+    """In rising `mz`, the first value above each low limit and the first above each high one.
+
+    `first_in_cell` has the first value at or above each multiple of 1 / cells_per_da, and then the
+    number of values. It spares most of the waits for memory that a binary search has.
+    """
+    found = np.empty((2, low.shape[0]), np.int64)
+    cdef int64_t[:, ::1] row = found
+    cdef Py_ssize_t side, i, cell, last_cell = first_in_cell.shape[0] - 2
+    cdef float limit
+    with nogil:
+        for i in range(low.shape[0]):
+            for side in range(2):
+                limit = high[i] if side else low[i]
+                cell = <Py_ssize_t>min(max(limit * cells_per_da, 0), last_cell)
+                row[side, i] = first_above(
+                    &mz[0], first_in_cell[cell], first_in_cell[cell + 1], limit
+                )
+    return found
+
+
 def shortlist(
     const float[::1] form_mz, const int32_t[::1] form_protein, const float[::1] form_share,
     const uint8_t[::1] allowed,
@@ -310,7 +334,9 @@ def weigh_forms(
         n_cells = <Py_ssize_t>(peak_mz[0, n_peaks - 1] - peak_mz[0, 0]) + 5
     cdef int32_t[::1] from_peak = np.empty(n_cells + 1, np.int32)
     cdef Py_ssize_t candidate, form, at, shift, peak, cell
-    cdef double log_odds, place, odds, mz, error, lightest, rate
+    cdef double log_odds, place, odds, mz, error, lightest, rate, own_load
+    cdef double least_log_odds = log(least_odds), per_mz = 1 / mz_step
+    cdef double per_point = 1 / (grid[1] - grid[0])
     cdef const double *peaks
 
     with nogil:
@@ -321,26 +347,23 @@ def weigh_forms(
             from_peak[cell] = peak
         for candidate in range(n_candidates):
             peaks = &peak_mz[candidate, 0]
-            lightest = peaks[0] - 2
+            lightest, own_load = peaks[0] - 2, 0
             for form in range(first[candidate], last[candidate]):
-                at = min(<Py_ssize_t>(form_mz[form] / mz_step), by_mz.shape[0] - 1)
+                at = min(<Py_ssize_t>(form_mz[form] * per_mz), by_mz.shape[0] - 1)
                 log_odds = trust * logf(form_odds[form]) + by_kind[form_kind[form]] + by_mz[at]
-                place = (log_odds - grid[0]) / (grid[1] - grid[0])
+                place = (log_odds - grid[0]) * per_point
                 place = min(max(place, 0), width - 1.000001)
                 at = <Py_ssize_t>place
                 tally[candidate, at] += at + 1 - place
                 tally[candidate, at + 1] += place - at
-                if not n_cells:
+                if not n_cells or log_odds < least_log_odds:
                     continue
-                odds = expf(log_odds)
-                if odds < least_odds:
-                    continue
-                odds /= 1 + odds
+                odds = 1 / (1 + expf(-log_odds))
                 for shift in range(shifts.shape[0]):
                     rate = odds * rates[form_kind[form], shift]
-                    load[candidate] += rate
+                    own_load += rate
                     mz = form_mz[form] + shifts[shift]
-                    if rate == 0 or mz < lightest or mz >= lightest + n_cells:
+                    if mz < lightest or mz >= lightest + n_cells:
                         continue
                     peak = from_peak[<Py_ssize_t>(mz - lightest)]
                     while peak < n_peaks and peaks[peak] < mz + 1:
@@ -349,4 +372,5 @@ def weigh_forms(
                             rate * T_PEAK / noise[peak] * t_shape(error * error)
                         )
                         peak += 1
+            load[candidate] = own_load
     return tallies, loads, densities

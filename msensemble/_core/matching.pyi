@@ -1,6 +1,9 @@
 from ..arrays import Floats, Ints
 
 def error_density(errors: Floats, scales: Floats) -> Floats: ...
+def spans(
+    mz: Floats, first_in_cell: Ints, cells_per_da: float, low: Floats, high: Floats
+) -> Ints: ...
 def shortlist(
     form_mz: Floats,
     form_protein: Ints,

@@ -58,16 +58,22 @@ def fit_error_model(spots: Sequence[SureMatches], first: Calibration) -> ErrorMo
     spot, x = np.repeat(np.arange(len(spots)), counts), lever(mz)
     knots = np.geomspace(mz.min(), mz.max(), N_KNOTS)
     basis = first.noise * _bumps(mz, knots)
+    # A peptide has much the same error in every replicate, so for the curve it counts once.
+    _, peptide, repeats = np.unique(
+        (mz / (1 + 1e-6 * error)).round(3), return_inverse=True, return_counts=True
+    )
+    novelty = 1 / repeats[peptide]
 
     noise, growth, weights = first.noise, 0.0, np.ones(len(mz))
     for _ in range(ROUNDS):
         about_lines = _about_lines(np.column_stack([error, basis]), x, weights, spot)
         bent, bumps = about_lines[:, 0], about_lines[:, 1:]
-        gram = (bumps.T * weights) @ bumps
+        gram = (bumps.T * (novelty * weights)) @ bumps
         inverse = np.linalg.inv(gram + noise**2 * np.eye(len(gram)))
-        heights = inverse @ (bumps.T @ (weights * bent))
+        heights = inverse @ (bumps.T @ (novelty * weights * bent))
         # The lines and the curve have taken up some of the matches.
-        n_free = max(len(mz) - 2 * len(spots) - np.sum(inverse * gram), 1)
+        left_by_curve = 1 - np.sum(inverse * gram) / novelty.sum()
+        n_free = max((len(mz) - 2 * len(spots)) * left_by_curve, 1)
         deviation = np.abs(bent - bumps @ heights) * np.sqrt(len(mz) / n_free) / MEAN_DEVIATION
         growth = _growth(mz, deviation)
         shape = (mz / CENTRE_MZ) ** growth

@@ -8,6 +8,7 @@ from .fasta import Proteins
 from .sequences import IS_KNOWN_RESIDUE, Peptides, letter_table
 
 AVERAGE_RESIDUE_MASS = 111.1
+BISECTIONS = 16  # of the pH range, to 0.0002
 # pK values as EMBOSS has them. A chain has one of each terminus.
 ACIDS = {"C": 8.5, "D": 3.9, "E": 4.1, "Y": 10.1, "C-terminus": 3.6}
 BASES = {"H": 6.5, "K": 10.8, "R": 12.5, "N-terminus": 8.6}
@@ -33,6 +34,10 @@ def isoelectric_points(proteins: Proteins, which: Ints) -> Floats:
     )
     counts[:, [name.endswith("terminus") for name in groups]] = 1
     sign = np.repeat([-1, 1], [len(ACIDS), len(BASES)])
-    ph = np.arange(0, 14.005, 0.01)
-    charge = sign / (1 + 10 ** (sign * (ph[:, None] - list(groups.values()))))
-    return ph[np.abs(counts @ charge.T).argmin(axis=1)]
+    low, high = np.zeros(len(counts)), np.full(len(counts), 14.0)
+    for _ in range(BISECTIONS):
+        ph = (low + high) / 2
+        charge = sign / (1 + 10 ** (sign * (ph[:, None] - list(groups.values()))))
+        is_positive = np.sum(counts * charge, axis=1) > 0
+        low, high = np.where(is_positive, ph, low), np.where(is_positive, high, ph)
+    return ((low + high) / 2).round(2)

@@ -18,7 +18,7 @@ from .satellites import SHIFTS, rates_by_kind
 MOST_HEIGHT_SCORE = 3  # a saturated or barely picked peak says no more than this
 
 
-LEAST_PARENT_ODDS = 0.03  # a less likely form's satellites would only cost time
+LEAST_PARENT_ODDS = 0.06  # a less likely form's satellites would only cost time
 
 
 class WeighedForms(NamedTuple):

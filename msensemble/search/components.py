@@ -4,23 +4,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats
 from ..calibration.mass_error import Calibration
 from ..errors import InputError
 from ..hookspecs import Scorer
 from ..spectra.spectrum import PeakList
 from .contaminants import Suspicion, suspicion_of
 from .database import N_CANDIDATES, Database, Shortlist
-from .evidence import Component, Hit, SpotEvidence
+from .evidence import Component, SpotEvidence
 from .ranking import CLEARLY_WORSE, Ranking
 from .statistics import DECOY_SHIFTS, NO_HIT_EXPECT, ChanceScores
 
 FEWEST_PEAKS = 3
 MOST_CONTAMINANTS = 3  # in a spot, beside its real components
-# A few decoys settle most hits. They are all searched only for a hit between these expect values,
-# which leave room on both sides of any limit that a user would set.
+HOPELESS_EXPECT = 0.35
+# A few decoys settle most hits. Their number grows to each of these while the hit lies between the
+# two expect values, which leave room on both sides of any limit that a user would set.
 FIRST_DECOYS = 4
-SURE_EXPECT, HOPELESS_EXPECT = 3e-5, 0.35
+MORE_DECOYS = {12: (3e-5, HOPELESS_EXPECT), len(DECOY_SHIFTS): (2e-3, 0.1)}
 HOMOLOGUE_SHARE = 0.75  # of its matches, that a candidate has in common with better ones
 MOST_RELATIVES, WIDENING = 1000, 8  # a shortlist that is full of equals grows by this factor
 
@@ -40,12 +41,13 @@ class SpotSearch:
         found: set[int] = set()
         room = self.max_components
         while calibration and len(components) < room and len(rows) >= FEWEST_PEAKS:
-            hits = self._rank(spot.peaks, rows, calibration, found)
-            expect = hits[0].expect if hits else NO_HIT_EXPECT
-            if expect > self.most_expect and hits and not components:
-                return replace(spot, components=[Component(hits, is_plausible=False)])
-            if expect > self.most_expect:
+            ranking = self._rank(spot.peaks[rows], calibration, found)
+            expect = ranking.best_expect(found) if ranking else NO_HIT_EXPECT
+            if not ranking or (expect > self.most_expect and components):
                 return replace(spot, components=components, next_expect=expect)
+            hits = ranking.hits(spot.peaks, rows, calibration, found)
+            if expect > self.most_expect:
+                return replace(spot, components=[Component(hits, is_plausible=False)])
             components.append(Component(hits, is_plausible=True))
             best = hits[0]
             rows, calibration = np.setdiff1d(rows, best.matches.peak), best.calibration
@@ -54,24 +56,25 @@ class SpotSearch:
                 room = min(room + 1, self.max_components + MOST_CONTAMINANTS)
         return replace(spot, components=components)
 
-    def _rank(
-        self, peaks: PeakList, rows: Ints, calibration: Calibration, found: set[int]
-    ) -> list[Hit]:
-        """The best hits in these rows of the peak list, without the proteins already found."""
-        left = peaks[rows]
+    def _rank(self, left: PeakList, calibration: Calibration, found: set[int]) -> Ranking | None:
+        """The candidates for these peaks, or None if all are among those already found."""
         shifts = np.append(0, DECOY_SHIFTS[:FIRST_DECOYS])
         shortlist, scores = self._search(left, calibration, shifts)
         is_new = np.array([p not in found for p in shortlist.candidates.protein.tolist()], bool)
         targets = scores[(shortlist.shift == 0) & is_new]
         if not len(targets):
-            return []
+            return None
         decoy_scores = scores[(shortlist.shift > 0) & _is_distinct(shortlist, scores)]
         chance = ChanceScores.fit(decoy_scores, FIRST_DECOYS)
         expect = chance.expect(targets.max(keepdims=True)).item()
-        if SURE_EXPECT < expect < HOPELESS_EXPECT:
-            more, more_scores = self._search(left, calibration, DECOY_SHIFTS[FIRST_DECOYS:])
+        for n_decoys, (sure, hopeless) in MORE_DECOYS.items():
+            if not sure < expect < hopeless:
+                break
+            shifts = DECOY_SHIFTS[chance.n_decoys : n_decoys]
+            more, more_scores = self._search(left, calibration, shifts)
             decoy_scores = np.append(decoy_scores, more_scores[_is_distinct(more, more_scores)])
-            chance = ChanceScores.fit(decoy_scores, len(DECOY_SHIFTS))
+            chance = ChanceScores.fit(decoy_scores, n_decoys)
+            expect = chance.expect(targets.max(keepdims=True)).item()
 
         count = N_CANDIDATES
         while expect < HOPELESS_EXPECT and count < MOST_RELATIVES and _is_crowded(targets, count):
@@ -81,8 +84,7 @@ class SpotSearch:
         # A scorer may say which of its scores are no evidence at all.
         is_disfavoured = scores <= getattr(self.scorer, "least_score", -np.inf)
         expects = np.maximum(self.choice_cost * chance.expect(scores), is_disfavoured)
-        ranking = Ranking(self.database, shortlist, scores, expects, is_disfavoured)
-        return ranking.hits(peaks, rows, calibration, found)
+        return Ranking(self.database, shortlist, scores, expects, is_disfavoured)
 
     def _search(
         self, peaks: PeakList, calibration: Calibration, shifts: Floats, count: int = N_CANDIDATES

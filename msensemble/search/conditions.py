@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -38,6 +39,9 @@ class Conditions:
     remarks: list[str]
 
 
+_with_defaults = lru_cache(16)(Settings.with_defaults)  # every spot asks
+
+
 def is_declared_average(peaks: PeakList) -> bool:
     declared = peaks.declared
     if peaks.average_masses or declared.mass_type:
@@ -59,7 +63,7 @@ class Inquiry:
         # Masses that were picked as whole envelopes cannot be monoisotopic.
         if stated.average_masses is not None and not peaks.average_masses:
             is_average = stated.average_masses
-        return stated.with_defaults(average_masses=is_average, ion=stated.ion or peaks.declared.ion)
+        return _with_defaults(stated, is_average, stated.ion or peaks.declared.ion)
 
     def calibrator(self, settings: Settings) -> Calibrator:
         is_average = settings.digestion.average_masses

@@ -4,13 +4,13 @@ Only those teach the search anything about a batch. A weaker hit must not change
 is searched, since its decoys would not get the same favour.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..calibration.error_model import SureMatches
-from ..calibration.mass_error import Calibration
+from ..calibration.mass_error import WINDOW, Calibration, relative_noise
 from ..calibration.plate import sure_matches
 from ..spectra.spectrum import PeakList
 from .database import Database, Shortlist
@@ -44,6 +44,21 @@ class FirstLook:
     def is_likely(self) -> bool:
         """Halfway from what chance usually gives to certain."""
         return self.surplus > -CERTAIN_EVIDENCE / 2 and len(self.peak) >= FEWEST_MATCHES
+
+    def recalibrated(self, calibration: Calibration) -> "FirstLook":
+        """Without the matches that then lie too far off."""
+        mz = self.peaks.mz[self.peak]
+        error = 1e6 * np.abs(calibration.correct(mz) / self.form_mz - 1)
+        kept = error < WINDOW * calibration.noise_at(mz) * np.maximum(
+            relative_noise(self.peaks)[self.peak], 1
+        )
+        return replace(
+            self,
+            calibration=calibration,
+            peak=self.peak[kept],
+            row=self.row[kept],
+            form_mz=self.form_mz[kept],
+        )
 
     @property
     def matches(self) -> SureMatches:

@@ -1,11 +1,13 @@
 """Every peptide form of a database, by protein and in order of mass."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core import matching
 from ..arrays import Floats, Ints
 from ..peptides.fasta import Proteins
 from .forms import FORM_COLUMNS, Forms
@@ -14,6 +16,7 @@ ODDS_WITHOUT_MODEL = 0.25  # about one form in five of a protein shows in its sp
 # A protein's forms are tallied on this grid, so that a sum over all of them is one dot product.
 LOG_ODDS_GRID = np.linspace(-9, 3, 25)
 ENVELOPE_STEP = 25.0  # Da
+CELLS_PER_DA = 16  # a power of two, so that single precision holds the cells' edges exactly
 SAME_MASS = 1.5e-7  # relative; single precision rounds one mass to values this far apart
 
 
@@ -57,13 +60,17 @@ class PeptideIndex:
     def forms_of(self, protein: int) -> Forms:
         return self.forms[self.first_form[protein] : self.first_form[protein + 1]]
 
+    @cached_property
+    def _first_in_cell(self) -> Ints:
+        edges = np.arange(int(self.mz[-1] * CELLS_PER_DA) + 1, dtype=np.float32) / CELLS_PER_DA
+        return np.append(self.mz.searchsorted(edges), len(self.mz))
+
     def between(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
-        """The first form at or above each low m/z, and the first above each high one."""
-        # With another type of key, NumPy would convert the whole index.
-        return (
-            self.mz.searchsorted(low.astype(np.float32)),
-            self.mz.searchsorted(high.astype(np.float32), "right"),
+        """The first form above each low m/z, and the first above each high one."""
+        found = matching.spans(
+            self.mz, self._first_in_cell, CELLS_PER_DA, low.ravel(), high.ravel()
         )
+        return found[0].reshape(low.shape), found[1].reshape(low.shape)
 
     def proteins_with_all(self, mz: Floats) -> set[int]:
         """The proteins that have a form of each of these very masses."""

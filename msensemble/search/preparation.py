@@ -59,8 +59,8 @@ def calibrate_batch(
     def look_at(row: int) -> FirstLook:
         return first_look(spots[row], calibrator(spots[row], current[row]), database)
 
-    for _ in range(MOST_ROUNDS):
-        looks = list(progress(thread_map(look_at, rows, n_jobs), len(rows), "Calibrating"))
+    looks = list(progress(thread_map(look_at, rows, n_jobs), len(rows), "Calibrating"))
+    for round_number in range(1, MOST_ROUNDS + 1):
         sure = {row: look.matches for row, look in enumerate(looks) if look.is_certain}
         for row in set(rows) - set(sure):
             is_short = len(spots[row]) <= MOST_REFERENCE_PEAKS
@@ -76,10 +76,19 @@ def calibrate_batch(
         ]
         for row, line, noise in zip(sure, model.lines, model.noises, strict=True):
             current[row] = replace(shared, line=line, noise=noise)
-            own = replace(current[row], covariance=looks[row].calibration.covariance)
-            looks[row] = replace(looks[row], calibration=own)
-        if _is_settled(before, shared):
+            found = looks[row].calibration
+            own = replace(
+                current[row],
+                covariance=found.covariance,
+                method=found.method,
+                n_calibrants=found.n_calibrants,
+            )
+            looks[row] = looks[row].recalibrated(own)
+        if round_number == MOST_ROUNDS or _is_settled(before, shared):
             break
+        doubtful = [row for row in rows if not looks[row].is_certain]
+        for row, look in zip(doubtful, thread_map(look_at, doubtful, n_jobs), strict=True):
+            looks[row] = look
     return Calibrated(looks, current)
 
 
@@ -110,11 +119,11 @@ def prepare_spots(
     prepared = []
     for look, start in zip(batch.looks, batch.starts, strict=True):
         peaks = look.peaks
-        calibration = best = calibrator(peaks, start)
         if look.is_certain:
             best = look.calibration
-            covariance = OWN_LINE_DOUBT * best.covariance
-            calibration = replace(calibration, line=best.line, covariance=covariance)
+            calibration = replace(best, covariance=OWN_LINE_DOUBT * best.covariance)
+        else:
+            calibration = best = calibrator(peaks, start)
         spread = np.minimum(best.spread(peaks.mz), WIDEST_MASK * best.noise_at(peaks.mz))
         mz, reach = best.correct(peaks.mz), SCALES_PER_TOLERANCE * spread
         is_background = calibrator.known.near(mz, reach) | listed.explain(mz, reach)

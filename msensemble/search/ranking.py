@@ -13,6 +13,7 @@ from .candidates import Candidates
 from .database import Database, Shortlist
 from .evidence import Hit, Matches
 from .index import SAME_MASS
+from .statistics import NO_HIT_EXPECT
 
 N_RANKS = 5
 CLEARLY_WORSE = 3.0  # in score: a twentieth of the likelihood
@@ -50,6 +51,12 @@ class Ranking:
         first = matches.candidate.searchsorted(np.arange(n_targets + 1)).tolist()
         order = np.lexsort((matches.protein[:n_targets], -self.scores[:n_targets])).tolist()
         return {target: slice(first[target], first[target + 1]) for target in order}
+
+    def best_expect(self, found: set[int]) -> float:
+        is_target = self.shortlist.shift == 0
+        proteins = self.shortlist.candidates.protein[is_target].tolist()
+        is_new = [protein not in found for protein in proteins]
+        return float(self.expects[is_target][is_new].min(initial=NO_HIT_EXPECT))
 
     def hits(
         self, peaks: PeakList, rows: Ints, calibration: Calibration, found: set[int]

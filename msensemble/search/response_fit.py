@@ -23,7 +23,8 @@ from .response import (
 from .satellites import IS_POSSIBLE, SHIFTS
 
 MOST_SPOTS, MOST_SPOTS_OF_A_PROTEIN = 120, 2  # more add time, and nothing else
-NEWTON_STEPS = 5
+NEWTON_STEPS = 8
+LONGEST_STEP = 3.0  # in log odds; Newton's method overshoots where a prediction is far off
 # How far each term is expected to differ between laboratories, as a standard deviation; about
 # what benchmarks/fit_scorer.py finds between the three.
 TRUST_SD, TRAIT_SD, MZ_SD, SPOT_SD = 0.2, 0.5, 0.6, 1.5
@@ -92,8 +93,10 @@ def _with_odds(
         gram = X.T @ weighted + np.diag(precision) - (shared.T / own_precision) @ shared
         pull = X.T @ (seen - p) - precision * change - shared.T @ (own_pull / own_precision)
         step = np.linalg.solve(gram, pull)
-        change += step
-        abundance += (own_pull - shared @ step) / own_precision
+        own_step = (own_pull - shared @ step) / own_precision
+        damping = min(1, LONGEST_STEP / (np.abs(X @ step + own_step[spot]).max() + 1e-9))
+        change += damping * step
+        abundance += damping * own_step
     trust, by_trait, by_mass = np.split(change, [1, 1 + len(TRAITS)])
     # Sure hits are the abundant ones, so their level says nothing of the other spots'.
     level = np.log(np.exp(usual).sum() / np.exp(usual + X @ change).sum())
