@@ -213,7 +213,8 @@ def _describe(spot: SpotEvidence, stated_tolerance: float) -> dict[str, object]:
         "id_format": spot.id_format,
     }
     if n_searched < FEWEST_PEAKS and not spot.failure:
-        about["message"] = f"only {n_searched} peaks are in the mass range and not background"
+        few = {0: "no peak is", 1: "only 1 peak is"}.get(n_searched, f"only {n_searched} peaks are")
+        about["message"] = f"{few} in the mass range and not background"
     if (calibration := spot.calibration) is None:
         return about
     method = calibration.method + ", then the protein" * spot.has_plausible_hit
