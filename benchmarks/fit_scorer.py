@@ -1,34 +1,68 @@
-"""Fits the constants of the `intensity` scorer, on the plate's tuning spots alone."""
+"""Where the constants of the `intensity` scorer and of `Response` come from.
 
-import numpy as np
+`response` fits each instrument with a model that has not seen its proteins. The defaults are the
+mean, and the spreads of response_fit.py about how far the three differ. `scorer` tries other values
+of the scorer's own constants on the thinned tuning spots.
+"""
+
+import sys
+from typing import Any
+from unittest.mock import patch
+
 import pandas as pd
-from held_out import TUNING_FOLDS, cross_fitted_predictor, labels
-from plate_search import FOUR_PROTEOMES
-from shared_data import PLATE
+from held_out import TUNING_FOLDS, cross_fitted_predictor, labels, plate_only_predictor
+from instruments import KNOWN_DATABASES, LINEAR
+from msensemble_plugins import scorers
+from plate_search import FOUR_PROTEOMES, judge_thinned, plate_spectra
+from shared_data import ALBUMINS, fasta
 
 from msensemble import identify
+from msensemble.search import batch
+from msensemble.search.response import TRAITS, Response
 
 
-def tuning_forms() -> pd.DataFrame:
-    """Every form of each tuning spot's labelled protein, with the height score of its peak."""
-    result = identify(PLATE / "spots", FOUR_PROTEOMES, model=cross_fitted_predictor())
-    peaks = result.peaks.query("not background")
-    logs = np.log(peaks.intensity).groupby(peaks.spectrum)
-    centred = np.log(peaks.intensity) - logs.transform("mean")
-    peaks = peaks.assign(height=centred / ((1 + logs.transform("std", ddof=0)) / 2))
-    tuning = (
-        labels()
-        .query("labelled and fold in @folds", local_dict={"folds": TUNING_FOLDS})
-        .protein.reset_index()
+def fitted_response(spectra: Any, databases: Any, model: Any) -> Response:
+    fits, fit = [], batch.fit_response
+
+    def recorded(*arguments: Any) -> Response:
+        fits.append(fit(*arguments))
+        return fits[-1]
+
+    with patch.object(batch, "fit_response", recorded):
+        identify(spectra, databases, model=model)
+    return fits[0]
+
+
+def response() -> None:
+    tuning = [spot for spot in plate_spectra() if labels().fold[spot.id] in TUNING_FOLDS]
+    albumins = [ALBUMINS / "standards.fasta", *fasta("e_coli")]
+    fits = {
+        "plate": fitted_response(tuning, FOUR_PROTEOMES, cross_fitted_predictor()),
+        "albumins": fitted_response(ALBUMINS / "spots", albumins, plate_only_predictor()),
+        "linear": fitted_response(
+            LINEAR / "known" / "peaks", KNOWN_DATABASES, plate_only_predictor()
+        ),
+    }
+    names = "trust", "height_level", "height_slope", "height_sd"
+    table = pd.DataFrame(
+        {
+            instrument: {name: getattr(fit, name) for name in names}
+            | dict(zip(TRAITS, fit.by_trait, strict=True))
+            for instrument, fit in fits.items()
+        }
     )
-    forms = result.peptides.query("component == 1 and not hidden").merge(tuning)
-    return forms.merge(peaks[["spectrum", "peak", "height"]], "left")
+    print(table.assign(mean=table.mean(axis=1), spread=table.std(axis=1)).round(2))
+
+
+def scorer() -> None:
+    tuning = labels().query("labelled").fold.isin(TUNING_FOLDS)
+    for name in "ABSENCE_WEIGHT", "DISTRUST", "ABUNDANCE", "ODD_HEIGHT_SHARE":
+        for factor in 0.5, 1, 1.5:
+            with patch.object(scorers, name, factor * getattr(scorers, name)):
+                right = judge_thinned(0.35, 3, model=cross_fitted_predictor()).right
+            print(f"{name} × {factor}: {100 * right[tuning.index[tuning]].mean():.1f}% right")
 
 
 if __name__ == "__main__":
-    forms = tuning_forms()
-    seen = forms.query("matched")
-    slope, level = np.polyfit(seen.predicted_log_intensity, seen.height, 1)
-    left = seen.height - level - slope * seen.predicted_log_intensity
-    print(f"HEIGHT_LEVEL = {level:.2f}\nHEIGHT_SLOPE = {slope:.2f}\nHEIGHT_SD = {left.std():.2f}")
-    print(f"TYPICAL_ODDS = {forms.matched.mean() / (1 - forms.matched.mean()):.2f}")
+    for part in sys.argv[1:] or ("response", "scorer"):
+        {"response": response, "scorer": scorer}[part]()

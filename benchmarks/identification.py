@@ -6,8 +6,10 @@ Name parts to run only those: python benchmarks/identification.py plate thinned
 import operator
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -23,8 +25,10 @@ from held_out import (
 from instruments import (
     KNOWN_DATABASES,
     LINEAR,
+    bare_lists,
     disguised_plate,
     judge_known,
+    known_lists,
     known_thinned,
     linear_plate,
     shared_protein,
@@ -34,6 +38,7 @@ from shared_data import ALBUMINS, COLLAGEN, PLATE, fasta, read_table
 
 from msensemble import Spectrum, identify, pick
 from msensemble.peptides.fasta import read_fasta
+from msensemble.search import response_fit
 
 Figure = tuple[str, float, str, float]  # what, measured, "≥" or "≤", target
 OURS, OFF = "`intensity`", "predictions off"
@@ -213,6 +218,9 @@ def linear() -> Iterator[Figure]:
     verdicts = judge_known(identify(LINEAR / "known" / "peaks", KNOWN_DATABASES, model=model))
     yield "linear/known: right, of 58", verdicts.right.sum(), "≥", 57
     yield "linear/known: wrong", verdicts.wrong.sum(), "≤", 0
+    lists = bare_lists(known_lists(), lambda spot: spot)
+    alone = pd.concat(judge_known(identify(one, KNOWN_DATABASES, model=model)) for one in lists)
+    print(f"Bare lists, each alone: {alone.right.sum():.0f} right, {alone.wrong.sum():.0f} wrong")
 
     choices = {OURS: {"model": model}, **{n: scorers()[n] for n in (OFF, "`poisson`")}}
     runs = {
@@ -243,6 +251,29 @@ def error_probabilities() -> Iterator[Figure]:
     yield from ()  # it has no target
 
 
+def parts_off() -> Iterator[Figure]:
+    """What the batch's own response and satellites add, each by leaving it out."""
+    unchanged = {"side_effect": lambda response, *_: response}
+    ways: dict[str, list[str]] = {
+        "all": [],
+        "no satellites": ["_with_satellites"],
+        "no fitted response": ["_with_odds", "_with_heights"],
+    }
+    rows = {}
+    for name, steps in ways.items():
+        with ExitStack() as patches:
+            for step in steps:
+                patches.enter_context(patch.object(response_fit, step, **unchanged))
+            thin = judge_thinned(0.35, model=cross_fitted_predictor())
+            half = known_thinned("half, at random", model=plate_only_predictor())
+        rows[name] = {
+            "plate, 35%": thin.right[thin.labelled].mean(),
+            "linear, half": half.right.mean(),
+        }
+    show("Rightly identified, %", 100 * pd.DataFrame(rows).T, floatfmt=".1f")
+    yield from ()  # it has no target
+
+
 def absent() -> Iterator[Figure]:
     yield (
         "Without R. baltica: spots identified in a batch",
@@ -262,7 +293,7 @@ def shuffled() -> Iterator[Figure]:
 
 if __name__ == "__main__":
     everything = [plate, linear, disguised, thinned, other_samples, other_instrument]
-    everything += [replicates, absent, shuffled, error_probabilities]
+    everything += [replicates, absent, shuffled, error_probabilities, parts_off]
     parts = {part.__name__: part for part in everything}
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"There is no part '{unknown.pop()}'. The parts are {', '.join(parts)}.")

@@ -59,7 +59,7 @@ def judge_known(result: Identification) -> pd.DataFrame:
     return verdicts.astype(float).reindex(result.spectra.spectrum, fill_value=0)
 
 
-def thinned(peaks: pd.DataFrame, keep: Callable[[pd.DataFrame], pd.DataFrame]) -> list[Spectrum]:
+def bare_lists(peaks: pd.DataFrame, keep: Callable[[pd.DataFrame], pd.DataFrame]) -> list[Spectrum]:
     """Bare lists, which declare nothing."""
     return [
         Spectrum(few.mz.to_numpy(), few.intensity.to_numpy(), name)
@@ -77,7 +77,7 @@ def known_thinned(thinning: str, n_seeds: int = 5, **settings: Any) -> pd.DataFr
         "8 tallest": (lambda spot: spot.nlargest(8, "intensity"), 1),
     }[thinning]
     runs = [
-        judge_known(identify(thinned(known_lists(), keep), KNOWN_DATABASES, **settings))
+        judge_known(identify(bare_lists(known_lists(), keep), KNOWN_DATABASES, **settings))
         for _ in range(n_runs)
     ]
     return sum(runs) / n_runs

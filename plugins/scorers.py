@@ -49,9 +49,9 @@ class IntensityScorer:
         ratio = candidates.error_density / (n_peaks * candidates.chance[candidates.peak])
         by_match = ratio[:, None] * odds_by_trust(candidates.odds) * self._height_ratio(candidates)
 
-        # Shape (candidates, peaks), with the predictions and without.
-        pair, shape = candidates.candidate * n_peaks + candidates.peak, (len(candidates), n_peaks)
-        trusted, distrusted = (np.bincount(pair, own, np.prod(shape)) for own in by_match.T)
+        # For each pair of candidate and peak, with the predictions and without.
+        pair, size = candidates.candidate * n_peaks + candidates.peak, len(candidates) * n_peaks
+        trusted, distrusted = (np.bincount(pair, own, size).astype(float) for own in by_match.T)
         trusted = trusted + (candidates.satellite_density / (n_peaks * candidates.chance)).ravel()
         is_matched = np.maximum(trusted, distrusted) > NEGLIGIBLE
         is_matched[pair] = True

@@ -46,14 +46,14 @@ class Response:
     plus a term for its traits, give or take `height_sd`.
     """
 
-    trust: float = 0.7
+    trust: float = 0.8
     level: float = 0.0
     by_trait: Floats = field(default_factory=lambda: np.zeros(len(TRAITS)))
     by_mz: Floats = field(default_factory=lambda: np.zeros(len(RESPONSE_MZ)))
-    height_level: float = 0.4
-    height_slope: float = 0.75
+    height_level: float = 0.41
+    height_slope: float = 0.6
     height_by_trait: Floats = field(default_factory=lambda: np.zeros(len(TRAITS)))
-    height_sd: float = 0.83
+    height_sd: float = 0.81
     # For each satellite, its odds as a share of its peptide's, and its share of all peaks.
     satellite_rates: Floats | None = None
     satellite_shares: Floats | None = None

@@ -27,8 +27,8 @@ NEWTON_STEPS = 8
 LONGEST_STEP = 3.0  # in log odds; Newton's method overshoots where a prediction is far off
 # How far each term is expected to differ between laboratories, as a standard deviation; about
 # what benchmarks/fit_scorer.py finds between the three.
-TRUST_SD, TRAIT_SD, MZ_SD, SPOT_SD = 0.2, 0.5, 0.6, 1.5
-HEIGHT_LEVEL_SD, HEIGHT_SLOPE_SD, HEIGHT_TRAIT_SD = 0.15, 0.2, 0.2
+TRUST_SD, TRAIT_SD, MZ_SD, SPOT_SD = 0.5, 0.6, 0.6, 1.5
+HEIGHT_LEVEL_SD, HEIGHT_SLOPE_SD, HEIGHT_TRAIT_SD = 0.3, 0.3, 0.2
 # A satellite counts if the batch's log odds for it reach this. Its rate is sought on this grid.
 SATELLITE_EVIDENCE = 5.0
 SATELLITE_RATES = np.geomspace(0.01, 1, 11)
