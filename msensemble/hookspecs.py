@@ -191,7 +191,10 @@ class ModelRelevanceEstimator(RelevanceEstimator, Protocol):
 
 
 class Scorer(Protocol):
-    """Ranks the candidate proteins of one peak list. Decoys are among them, unmarked."""
+    """Ranks the candidate proteins of one peak list. Decoys are among them, unmarked.
+
+    It may have a number `least_score`. A hit that scores no higher is never identified.
+    """
 
     @property
     def uses_predictions(self) -> bool:
