@@ -13,7 +13,8 @@ HELIX_LENGTH = 1014  # residues of a type I chain, from its first Gly-X-Y
 UNKNOWN = "X"
 TYPE_I = ("COL1A1", "COL1A2", "COL1A3")  # bony fishes have the third
 
-_REPEATS = re.compile(r"(?:G..){10,}")
+FEWEST_REPEATS = 10  # of Gly-X-Y, in a stretch that counts as helix
+_REPEATS = re.compile(f"(?:G..){{{FEWEST_REPEATS},}}")
 _HELIX = re.compile(r"(?:G..){10,}(?:...(?:G..){10,})*")  # a glycine may be misread
 _GENE = re.compile(r"(?i)(?<![a-z0-9])COL?(\d+)A(\d)([ab]?)(?![a-z0-9])")
 _ALPHA_THEN_TYPE = re.compile(r"(?i)alpha[- ]?(\d) ?\(([IVX]+)\)")
@@ -37,7 +38,7 @@ class Helix(NamedTuple):
 
 def find_helices(proteins: Proteins) -> list[Helix]:
     """Of whole precursors, isoforms and fragments. Other proteins are left out."""
-    sequences = {row: proteins.sequence(row) for row in range(len(proteins))}
+    sequences = {row: proteins.sequence(row) for row in _rows_with_repeats(proteins)}
     sequences = {row: own for row, own in sequences.items() if _REPEATS.search(own)}
     chains = {row: _stated_chain(proteins.header(row), own) for row, own in sequences.items()}
     longest = {row: _longest_helix(own) for row, own in sequences.items()}
@@ -63,6 +64,17 @@ def find_helices(proteins: Proteins) -> list[Helix]:
             model = whole[int(np.argmax(shares))]
             helices.append(Helix(row, model.chain, _aligned(sequences[row], model.residues)))
     return sorted(helix for helix in helices if helix.residues.strip(UNKNOWN))
+
+
+def _rows_with_repeats(proteins: Proteins) -> list[int]:
+    """The few that `_REPEATS` may match. It is too slow to be tried on whole proteomes."""
+    is_glycine = np.asarray(proteins.residues) == ord("G")
+    n_starts = max(len(is_glycine) - 3 * FEWEST_REPEATS, 0)
+    is_start = np.ones(n_starts, bool)
+    for repeat in range(FEWEST_REPEATS):
+        is_start &= is_glycine[3 * repeat :][:n_starts]
+    rows = np.searchsorted(proteins.borders, np.flatnonzero(is_start)) - 1
+    return sorted(set(rows.tolist()))
 
 
 def _stated_chain(header: str, sequence: str) -> str:

@@ -91,8 +91,10 @@ def decode_stream(stream: IO[bytes] | gzip.GzipFile) -> str:
 
 
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    existing = [output for output in outputs if output.exists()]
-    for source in inputs:
-        for output in existing:
-            if source.exists() and output.samefile(source):
+    existing = {output: output.stat() for output in outputs if output.exists()}
+    if not existing:
+        return
+    for source in (source.stat() for source in inputs if source.exists()):
+        for output, status in existing.items():
+            if os.path.samestat(status, source):
                 raise InputError(f"{output}: this output would overwrite an input")

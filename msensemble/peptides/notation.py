@@ -59,14 +59,13 @@ def parse_peptides(peptides: Iterable[Any]) -> Peptides:
 
 def describe_forms(peptides: Peptides) -> dict[str, list[str]]:
     """The columns that tell forms apart in a table. `parse_forms` reads them back."""
-    labels: list[list[str]] = [[] for _ in range(len(peptides))]
+    labels = [""] * len(peptides)
     for name, counts in peptides.modifications.items():
-        for index in np.flatnonzero(counts).tolist():
-            labels[index].append(name if counts[index] == 1 else f"{counts[index]} {name}")
-    return {
-        "sequence": peptides.sequences(),
-        "modifications": ["; ".join(names) for names in labels],
-    }
+        rows = np.flatnonzero(counts)
+        for row, count in zip(rows.tolist(), counts[rows].tolist(), strict=True):
+            label = name if count == 1 else f"{count} {name}"
+            labels[row] = f"{labels[row]}; {label}" if labels[row] else label
+    return {"sequence": peptides.sequences(), "modifications": labels}
 
 
 def parse_forms(sequence: Iterable[Any], modifications: Iterable[str] = ()) -> Peptides:
