@@ -109,8 +109,14 @@ class Candidates:
         forms = self.index.forms
         return response.log_odds(forms.odds[rows], self.index.kind[rows], forms.mz[rows])
 
-    @cached_property
+    @property
     def _all_forms(self) -> WeighedForms:
+        # Before Python 3.12, cached_property would let only one thread at a time into the kernel.
+        if "_weighed" not in vars(self):
+            vars(self)["_weighed"] = self._weigh_forms()
+        return vars(self)["_weighed"]
+
+    def _weigh_forms(self) -> WeighedForms:
         index, response = self.index, self.response
         if response is None:
             none = np.zeros((len(self), len(self.mz)))
