@@ -150,9 +150,10 @@ def test_the_list_sorts_on_exact_values(show, example_result):
 
 def test_the_filter_finds_counts_and_survives_back(show, example_result):
     result = changed(example_result, "protein == 'SIM002'", group="TWIN1;TWIN2")
+    result = changed(result, "protein == 'SIM004'", error_probability=0.2)
     page = show(changed(result, "protein == 'SIM003'", contaminant=True))
     wells = {"twin2": "A2", "contaminant": "A3", "mixture": "B2", "not identified": "B3"}
-    for wanted, well in wells.items():
+    for wanted, well in (wells | {"doubtful": "B1"}).items():
         page.fill("#filter", wanted)
         assert listed(page) == [f"plate spot={well}"]
     page.fill("#filter", "identified")
@@ -265,7 +266,7 @@ def test_what_the_analyses_add_is_put_in_words(show, example_result):
     fox = {"description": "Collagen OS=Cebus imitator OX=2715852", "collagen": True}
     result = changed(example_result, "protein == 'SIM001'", **fox, error_probability=0.123)
     result = changed(result, "protein == 'SIM001'", taxon="Carnivora", taxon_rank="order")
-    result = changed(result, "protein == 'SIM002'", relative=True, taxon="Homo sapiens")
+    result = changed(result, "protein == 'SIM002'", relative=True)
     result = changed(result, "protein == 'SIM006'", contaminant=True)
     shift = {"shift": 14.0157, "peptides": 9, "by_chance": 0.4, "residue": "E", "unimod": "Methyl"}
     chains = result.tables["chains"].assign(start=25, n_terminus="after a signal peptide")
@@ -284,7 +285,18 @@ def test_what_the_analyses_add_is_put_in_words(show, example_result):
         page.goto(page.url.partition("#")[0] + address)
         for words in [*phrases, "The data say otherwise.", "carbamidomethyl cysteine"]:
             expect(page.locator("body")).to_contain_text(words, use_inner_text=True)
-        assert not re.search("Cebus|Homo sapiens", page.inner_text("body"))
+        assert "Cebus" not in page.inner_text("body")
+
+
+def test_neutral_masses_have_the_errors_of_their_ions(show, example, example_result):
+    peaks = example_result.peaks.query("spectrum == 'plate spot=A1'")
+    legends = []
+    for ion, lighter in {"MH+": 0, "M": 1.007276}.items():
+        spot = Spectrum(peaks.mz.to_numpy() - lighter, peaks.intensity.to_numpy())
+        page = show(identify(spot, example / "proteins.fasta", ion=ion))
+        legends.append(page.inner_text("#errors li"))
+    assert legends[0] == legends[1]
+    assert "Measured neutral masses" in page.text_content("#peptides thead")
 
 
 def test_known_accessions_are_links(show, example_result):

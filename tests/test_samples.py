@@ -1,5 +1,6 @@
 """The lab's own names for its spots."""
 
+import pandas as pd
 import pytest
 
 from msensemble import InputError, combine, identify, read_results
@@ -44,6 +45,14 @@ def test_a_table_as_people_save_it(tmp_path, text, encoding):
 )
 def test_a_name_is_kept_whole(tmp_path, text, name):
     assert named(tmp_path, text)["0_A1_1SRef"] == (name, "")
+
+
+def test_a_workbook(tmp_path):
+    with pd.ExcelWriter(tmp_path / "samples.xlsx") as workbook:
+        pd.DataFrame({"Order": [4711]}).to_excel(workbook, sheet_name="Order")
+        pd.DataFrame({"Well": ["A1", "A2"], "Sample": [17, None]}).to_excel(workbook, startrow=2)
+    samples = SampleSheet.read(tmp_path / "samples.xlsx").of_spectra(NAMES)
+    assert {name: sample.name for name, sample in samples.items()} == {"0_A1_1SRef": "17"}
 
 
 def test_plates_are_told_apart(tmp_path):

@@ -22,7 +22,7 @@ def test_the_terminal_names_what_a_reader_must_know(example_result, capsys):
     protein = example_result.proteins.protein
     proteins = example_result.proteins.assign(
         relative=protein == "SIM001",
-        taxon=protein.map({"SIM001": "Homo sapiens", "SIM002": "Carnivora"}).fillna(""),
+        taxon=protein.map({"SIM001": "Carnivora", "SIM002": "Carnivora"}).fillna(""),
         collagen=protein == "SIM002",
         error_probability=0.3 * (protein == "SIM003"),
     )
@@ -36,11 +36,12 @@ def test_the_terminal_names_what_a_reader_must_know(example_result, capsys):
         "A remark.",
         "Chemistry, in the peptides that could show it: oxidised M 90%.",
         "Mass shifts that recur, in Da: +14.02 (Methyl?).",
-        "Among the organisms of the FASTA, the peaks support Carnivora (1 spectrum).",
+        "Judged against the FASTA, the peaks support Carnivora (2 spectra).",
         "In 1 spectrum the peaks point to a relative of the entry, and not to the entry itself: "
         "plate spot=A1.",
-        "Collagen is in 1 spectrum. To name its animal, run msensemble zooms.",
-        "Identified proteins with an error probability above 10%: 1",
+        "Collagen is in 1 spectrum. For the animal's markers, the tied species and deamidation, "
+        "run msensemble zooms.",
+        "Identified but doubtful, with an error probability above 10%: 1",
     ]
 
 

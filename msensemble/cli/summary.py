@@ -9,7 +9,6 @@ from ..results.identification import Identification
 from .common import say
 
 NOTABLE_SHARE = 0.05  # of the peptides that could show a kind of chemistry
-DOUBTFUL = 0.1  # a hit's own probability of being wrong, which a good batch's q-value can hide
 
 
 def summarise(result: Identification, folder: Path) -> None:
@@ -36,7 +35,8 @@ def _lines(result: Identification) -> Iterator[str]:
         yield f"Mass shifts that recur, in Da: {findings.some_of(dict.fromkeys(named))}."
     yield from findings.describe_taxa(found)
     yield from findings.describe_cautions(found)
-    if n_doubtful := (found.error_probability[~found.contaminant] > DOUBTFUL).sum():
-        yield f"Identified proteins with an error probability above {DOUBTFUL:.0%}: {n_doubtful}"
+    limit = findings.DOUBTFUL
+    if n_doubtful := (found.error_probability[~found.contaminant] > limit).sum():
+        yield f"Identified but doubtful, with an error probability above {limit:.0%}: {n_doubtful}"
     if n_contaminants := (result.spectra.status == "contaminant").sum():
         yield f"Spectra in which only contaminants were found: {n_contaminants}"

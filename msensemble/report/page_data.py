@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..results.findings import COLUMNS, reading_in_words
+from ..results.findings import COLUMNS, DOUBTFUL, ION_WORDS, reading_in_words
 from ..results.identification import Identification
 from ..search.survey import ION_SHIFTS
 
 LEAST_DETECTABILITY_SHOWN = 0.3  # for a peptide that no peak matches
-ION_NAMES = {"MH+": "[M+H]+", "M": "M", "M-H-": "[M-H]-"}
+MOST_UNSEEN = 100  # of those, for one protein; a collagen has a thousand likely forms
 
 # The columns that the page uses, with the decimals that it gets. A figure that it rounds comes
 # whole, or as the files have it, so that it is rounded once.
@@ -52,18 +52,21 @@ def page_data(result: Identification, names: pd.Index) -> dict[str, Any]:
     peptides = result.peptides
     is_unseen = ~peptides.matched & ~peptides.hidden
     is_unseen &= peptides.detectability >= LEAST_DETECTABILITY_SHOWN
+    unseen = peptides[is_unseen].sort_values("detectability", ascending=False, kind="stable")
+    unseen = unseen.groupby(["spectrum", "component"]).head(MOST_UNSEEN)
     readings = result.spectra[list(COLUMNS.values())].to_numpy()
     spectra = result.spectra.assign(searched_as=[reading_in_words(*row) for row in readings])
     return {
         "fdr": result.settings.fdr,
+        "doubtful": DOUBTFUL,
         "has_replicates": bool(result.settings.replicates),
-        "ions": {ion: {"words": ION_NAMES[ion], "shift": ION_SHIFTS[ion]} for ion in ION_NAMES},
+        "ions": {ion: {"words": ION_WORDS[ion], "shift": ION_SHIFTS[ion]} for ion in ION_WORDS},
         "sequences": list(result.sequences.items()),
         "spots": _by_spot(spectra, names, SPOT),
         "hits": _by_spot(result.proteins, names, HIT),
         "peaks": _by_spot(result.peaks, names, PEAK),
         "matches": _by_spot(peptides[peptides.matched], names, MATCH),
-        "unseen": _by_spot(peptides[is_unseen], names, FORM),
+        "unseen": _by_spot(unseen, names, FORM),
         "chains": _by_spot(_optional(result, "chains", CHAIN), names, CHAIN),
         "profiles": _by_spot(_optional(result, "profiles", PROFILE), names, PROFILE),
     }

@@ -15,6 +15,7 @@ PLAIN_NAMES = {"data", "export", "lists", "peaks", "profile", "profiles", "raw",
 def plate_name(settings: Settings) -> str:
     """The file or folder that was searched, or the folders that hold the files."""
     paths = [PureWindowsPath(path) for path in settings.spectra]  # it takes either separator
+    paths = [path for path in paths if path.name != "-"]  # standard input
     places = dict.fromkeys(path.parent if len(paths) > 2 else path for path in paths)
     names = (
         f"{place.parent.name}/{place.name}" if place.name.lower() in PLAIN_NAMES else place.name

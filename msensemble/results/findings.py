@@ -18,6 +18,7 @@ COLUMNS = {
     "missed_cleavages": "missed_cleavages",
 }
 ION_WORDS = {"MH+": "[M+H]+", "M": "neutral masses", "M-H-": "[M-H]-"}
+DOUBTFUL = 0.1  # a hit's own probability of being wrong, which a good batch's q-value can hide
 
 
 def _searched(result: Identification) -> pd.DataFrame:
@@ -108,17 +109,17 @@ def describe_cautions(found: pd.DataFrame) -> list[str]:
         )
     if len(spectra := real.spectrum[real.collagen].unique()):
         lines.append(
-            f"Collagen is in {_spectra(len(spectra))}. To name its animal, run msensemble zooms."
+            f"Collagen is in {_spectra(len(spectra))}. For the animal's markers, the tied species "
+            "and deamidation, run msensemble zooms."
         )
     return lines
 
 
 def describe_taxa(found: pd.DataFrame) -> list[str]:
-    """The entry's clade says nothing sure of a relative's, so those are left out."""
-    sure = found[~found.contaminant & ~found.relative & (found.taxon != "")]
+    sure = found[~found.contaminant & (found.taxon != "")]
     counts = sure.drop_duplicates(["spectrum", "taxon"]).taxon.value_counts()
     taxa = some_of(f"{taxon} ({_spectra(count)})" for taxon, count in counts.items())
-    return [f"Among the organisms of the FASTA, the peaks support {taxa}."] if taxa else []
+    return [f"Judged against the FASTA, the peaks support {taxa}."] if taxa else []
 
 
 class Chemistry(NamedTuple):

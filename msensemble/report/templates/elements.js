@@ -17,6 +17,7 @@ const byId = (id) => document.getElementById(id);
 
 const dot = (kind) => html("i", { class: `dot ${kind}` });
 const faint = (...content) => html("span", { class: "faint" }, content);
+const unbroken = (text) => html("span", { class: "figure" }, text);
 const paragraph = (...content) => html("p", {}, content);
 const note = (...content) => html("p", { class: "note" }, content);
 const card = (id, title, ...content) => html("section", { class: "card", id }, html("h3", {}, title), content);

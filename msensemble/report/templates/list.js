@@ -12,8 +12,7 @@ const SORT_KEYS = {
 };
 
 const holds = (wanted, ...texts) => texts.join(" ").toLowerCase().includes(wanted);
-const isSought = (hit, wanted) => holds(wanted, hit.protein, proteinName(hit), taxonOf(hit), hit.group,
-  hit.contaminant ? "contaminants" : "", hit.relative ? "a relative of" : "");
+const isSought = (hit, wanted) => holds(wanted, hit.protein, proteinName(hit), taxonOf(hit), hit.group, ...tagsOf(hit));
 
 // A row has its spot, the `hits` that it names, and the `lead` whose figures it shows.
 function filteredRows(wanted) {

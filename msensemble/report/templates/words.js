@@ -33,13 +33,15 @@ function proteinName({ description, taxon }) {
   return description.replace(ORGANISM, "") || (/\bGN=(\S+)/.exec(description)?.[1] ?? "");
 }
 
-// The entry's clade says nothing sure of a relative's.
-const taxonOf = (hit) => (hit.identified && !hit.relative && hit.taxon) || "";
+const taxonOf = (hit) => (hit.identified && hit.taxon) || "";
+
+// What a reader of an identified protein's name alone would miss.
+const tagsOf = (hit) => (hit.contaminant ? ["contaminant"]
+  : present([hit.error_probability > data.doubtful && "doubtful", hit.relative > 0 && "a relative of"]));
 
 function proteinLine(hit, name = hit.protein, taxon = taxonOf(hit)) {
   const about = [proteinName(hit), taxon].filter(Boolean).join(" · ");
-  const tag = hit.identified > 0 && (hit.contaminant ? "contaminant" : hit.relative > 0 && "a relative of");
-  return [tag && [html("span", { class: "tag" }, tag), " "], name, " ", faint(about)];
+  return [tagsOf(hit).map((tag) => [html("span", { class: "tag" }, tag), " "]), name, " ", faint(about)];
 }
 
 function someOf(items, most) {
@@ -59,16 +61,16 @@ function verdictOf(spot, { best, chain }) {
     paragraph(html("b", {}, `${opening}: `), !isAccepted && "the best candidate, ", accession(best.protein),
       proteinName(best) && ` (${proteinName(best)})`, !isAccepted && ",",
       ` matches ${counted(best.matched_peptides, "peptide")}, which cover ${percent(best.coverage)} of it. `,
-      `Its expect value is ${rough(best.expect)}, and the q-value of ${qValue(best)} is `,
+      "Its expect value is ", unbroken(rough(best.expect)), ", and the q-value of ", unbroken(qValue(best)), " is ",
       `${isAccepted ? "within" : "above"} the limit of ${data.fdr}. `,
       `The probability that the hit is wrong is ${chanceOfError(best)}.`),
     isAccepted && best.contaminant > 0 &&
       paragraph("Such a protein comes with the preparation, and does not say what the sample is."),
     isAccepted && best.relative > 0 && paragraph("The peaks point to a relative of this entry, such as the same ",
       "protein of another species, and not to the entry itself. The FASTA may lack the right sequence."),
-    taxon && paragraph("Among the organisms of the FASTA, the peaks support ", html("b", {}, taxon),
+    taxon && paragraph("Judged against the FASTA, the peaks support ", html("b", {}, taxon),
       best.taxon_rank === "species" ? "." : ` (${best.taxon_rank.replace("no rank", "clade")}), and nothing narrower.`),
-    isAccepted && best.collagen > 0 && paragraph("This is a collagen. To name its animal, run ",
+    isAccepted && best.collagen > 0 && paragraph("This is a collagen. For its markers, the tied species and deamidation, run ",
       html("code", {}, "msensemble zooms"), " on the same spectra."),
     group.length > 0 && paragraph("The peaks do not tell it from ", someOf(group.map(accession), MOST_OF_GROUP), "."),
     chain && ["glycans", "disulfides", "substitutions"].filter((kind) => chain[kind]).map((kind) => paragraph(
