@@ -54,6 +54,7 @@ def page_data(result: Identification, names: pd.Index) -> dict[str, Any]:
     is_unseen &= peptides.detectability >= LEAST_DETECTABILITY_SHOWN
     unseen = peptides[is_unseen].sort_values("detectability", ascending=False, kind="stable")
     unseen = unseen.groupby(["spectrum", "component"]).head(MOST_UNSEEN)
+    peaks = result.peaks.assign(intensity=_as_in_files(result.peaks.intensity.to_numpy(float)))
     readings = result.spectra[list(COLUMNS.values())].to_numpy()
     spectra = result.spectra.assign(searched_as=[reading_in_words(*row) for row in readings])
     return {
@@ -64,12 +65,18 @@ def page_data(result: Identification, names: pd.Index) -> dict[str, Any]:
         "sequences": list(result.sequences.items()),
         "spots": _by_spot(spectra, names, SPOT),
         "hits": _by_spot(result.proteins, names, HIT),
-        "peaks": _by_spot(result.peaks, names, PEAK),
+        "peaks": _by_spot(peaks, names, PEAK),
         "matches": _by_spot(peptides[peptides.matched], names, MATCH),
         "unseen": _by_spot(unseen, names, FORM),
         "chains": _by_spot(_optional(result, "chains", CHAIN), names, CHAIN),
         "profiles": _by_spot(_optional(result, "profiles", PROFILE), names, PROFILE),
     }
+
+
+def _as_in_files(values: np.ndarray) -> np.ndarray:
+    """With six digits, where a picked height has seventeen."""
+    scale = 10 ** (5 - np.floor(np.log10(np.abs(values).clip(1e-15, 1e5))))
+    return np.rint(values * scale) / scale
 
 
 def _optional(result: Identification, name: str, columns: Columns) -> pd.DataFrame:
