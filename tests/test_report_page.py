@@ -274,7 +274,7 @@ def test_what_the_analyses_add_is_put_in_words(show, example_result):
     page = show(replace(result, remarks=("The data say otherwise.",)))
     wanted = {
         "#spot=plate+spot%3DA1": [
-            *("Carnivora (order)", "run msensemble zooms on", "is wrong is 12%"),
+            *("Carnivora (order)", "run msensemble zooms on", "but doubtful", "is wrong is 12%"),
             *("mature chain is residues 25–416", "after a signal peptide"),
         ],
         "#spot=plate+spot%3DA2": ["A relative of this entry: SIM002"],

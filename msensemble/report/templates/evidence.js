@@ -49,7 +49,7 @@ function sequenceCard({ best, sequence, matches, style, chain }, peaks, mostRows
     note("Bold residues are in matched peptides. ", marks.includes("u") && "Dotted ones are in other explained peaks. ",
       marks.includes("s") && "Struck ones are not in the mature chain. ",
       isCut && `Of ${sequence.length} residues, this shows only ${counted(shown.length, "stretch", "stretches")} with matches.`),
-    chain && note(chainWords(chain, sequence.length)));
+    chain && note(chainWords({ chain, best, sequence })));
 }
 
 // On paper a long table keeps its tallest peaks, in their order.

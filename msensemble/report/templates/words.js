@@ -55,7 +55,8 @@ const MOST_OF_GROUP = 12;
 function verdictOf(spot, { best, chain }) {
   const isAccepted = best.identified > 0;
   const opening = !isAccepted ? (spot.best.length > 1 ? "Rejected" : "Not identified")
-    : best.contaminant ? "A contaminant" : best.relative ? "A relative of this entry" : "Identified";
+    : best.contaminant ? "A contaminant" : best.relative ? "A relative of this entry"
+    : best.error_probability > data.doubtful ? "Identified, but doubtful" : "Identified";
   const group = groupOf(best), taxon = taxonOf(best);
   return [
     paragraph(html("b", {}, `${opening}: `), !isAccepted && "the best candidate, ", accession(best.protein),
@@ -79,10 +80,13 @@ function verdictOf(spot, { best, chain }) {
   ];
 }
 
-function chainWords(chain, length) {
-  const extent = chain.start === 1 && chain.end === length ? "" : `The mature chain is residues ${residues(chain)}. `;
-  return `${extent}N-terminus: ${chain.n_terminus}. C-terminus: ${chain.c_terminus}. ` +
-    `With the other explained peaks, ${percent(chain.coverage)} of the chain is covered.`;
+// The chain's coverage is a second figure, so it is given only where it adds to the hit's own.
+function chainWords({ chain, best, sequence }) {
+  const isWhole = chain.start === 1 && chain.end === sequence.length;
+  const addsCoverage = chain.coverage > best.coverage && percent(chain.coverage) !== percent(best.coverage);
+  return [!isWhole && `The mature chain is residues ${residues(chain)}. `,
+    `N-terminus: ${chain.n_terminus}. C-terminus: ${chain.c_terminus}. `,
+    (!isWhole || addsCoverage) && `With all explained peaks, ${percent(chain.coverage)} of the chain is covered.`];
 }
 
 // A protein is named only where the spot has several.
