@@ -1,6 +1,13 @@
-"""Times the search against its budgets, on the real plate and on shuffled proteomes."""
+"""Times the search against its budgets, on the real plate and on shuffled proteomes.
+
+MSENSEMBLE_EARLIER may name the `msensemble` command of an earlier release. Run as a script, it
+times only that comparison and the gain from more cores.
+"""
 
 import os
+import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,10 +25,18 @@ from msensemble.peptides.digestion import Digestion, protein_parts
 from msensemble.peptides.fasta import read_fasta
 
 LARGE = 500_000  # proteins
+REPEATS = 3
+DATABASES = [word for path in FOUR_PROTEOMES for word in ("--fasta", path)]
 
 
 def new_cache(scratch: Path) -> None:
     os.environ["MSENSEMBLE_CACHE"] = tempfile.mkdtemp(dir=scratch)
+
+
+def keep_bytecode(scratch: Path) -> None:
+    """Commands then compile their source in the first run only, as an installed package has it."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(scratch / "bytecode")
 
 
 def digestion_rows() -> Iterator[Row]:
@@ -41,11 +56,10 @@ def digestion_rows() -> Iterator[Row]:
 
 
 def plate_rows(scratch: Path) -> Iterator[Row]:
-    databases = [word for path in FOUR_PROTEOMES for word in ("--fasta", path)]
     search = partial(identify, PLATE / "spots", FOUR_PROTEOMES)
     ways = {
         "command line": partial(
-            command, "identify", PLATE / "spots", *databases, "-o", scratch / "results"
+            command, "identify", PLATE / "spots", *DATABASES, "-o", scratch / "results"
         ),
         "Python": search,
     }
@@ -68,6 +82,31 @@ def plate_rows(scratch: Path) -> Iterator[Row]:
     yield "Ten plates", "twelve times one plate", large, 12 * small, 1
 
 
+def release_rows(scratch: Path) -> Iterator[Row]:
+    if not (earlier := os.environ.get("MSENSEMBLE_EARLIER")):
+        return
+    times: dict[str, list[float]] = {"ours": [], "earlier": []}
+    programs = {"ours": [sys.executable, "-m", "msensemble"], "earlier": [earlier]}
+    for _ in range(1 + REPEATS):  # the first round builds the indexes
+        for name, program in programs.items():
+            words = [*program, "identify", PLATE / "spots", *DATABASES, "-o", scratch / name]
+            own = {**os.environ, "MSENSEMBLE_CACHE": str(scratch / f"cache-{name}")}
+            run = partial(subprocess.run, words, env=own, capture_output=True, check=True)
+            times[name].append(seconds(run))
+    ours, theirs = (min(own[1:]) for own in times.values())
+    yield "Plate, four proteomes, cached, command line", "earlier release", ours, theirs, 1.5
+
+
+def core_rows(scratch: Path) -> Iterator[Row]:
+    for copy in range(10):
+        shutil.copytree(PLATE / "spots", scratch / "plates" / str(copy))
+    new_cache(scratch)
+    command("identify", PLATE / "spots", *DATABASES, "-o", scratch / "results")
+    search = partial(command, "identify", scratch / "plates", *DATABASES, "-o", scratch / "results")
+    (two, _), (one, _) = search("--threads", 2), search("--threads", 1)
+    yield "Ten plates, cached, command line, two cores", "one core", two, one, 1.6
+
+
 def database_rows(scratch: Path) -> Iterator[Row]:
     proteins, spots, measured = read_fasta(FOUR_PROTEOMES), plate_spectra(), []
     for size in LARGE // 10, LARGE:
@@ -85,5 +124,14 @@ def database_rows(scratch: Path) -> Iterator[Row]:
 def rows() -> Iterator[Row]:
     yield from digestion_rows()
     with tempfile.TemporaryDirectory() as scratch, mock.patch.dict(os.environ):
-        yield from plate_rows(Path(scratch))
-        yield from database_rows(Path(scratch))
+        keep_bytecode(Path(scratch))
+        for section in release_rows, core_rows, plate_rows, database_rows:
+            yield from section(Path(scratch))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        keep_bytecode(Path(folder))
+        for section in release_rows, core_rows:
+            for work, peer, ours, theirs, _ in section(Path(folder)):
+                print(f"{work}: {ours:.3g} s; {peer}: {theirs:.3g} s; ratio {theirs / ours:.3g}")
