@@ -1,10 +1,12 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
+import atexit
 import gc
 import io
 import os
 import signal
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -24,7 +26,7 @@ from .quantify import quantify
 from .train import train
 from .zooms import zooms
 
-OBJECTS_BETWEEN_COLLECTIONS = 200_000
+OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 app = typer.Typer(
     add_completion=False,
@@ -83,3 +85,25 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         print("error:", *str(error).splitlines(), file=sys.stderr)
         sys.exit(1)
+
+
+def run() -> None:
+    """`main` as a program of its own, which ends as soon as a command has succeeded."""
+    has_succeeded = False
+
+    @atexit.register  # the first to be registered is the last to run
+    def skip_teardown() -> None:
+        """Taking pandas and pyopenms apart, object by object, is slow and serves nobody."""
+        registry = sys.modules.get("msensemble.plugin.registry")
+        # Another author's plugin may count on Python to close its files.
+        if has_succeeded and registry and not registry.Registry.has_met_other_plugins:
+            with suppress(OSError):  # the usual way out reports it
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(0)
+
+    try:
+        main()
+    except SystemExit as leaving:
+        has_succeeded = not leaving.code
+        raise

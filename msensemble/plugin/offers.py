@@ -9,6 +9,8 @@ from .. import hookspecs
 from ..errors import InputError
 from .faults import blaming
 
+BUILT_IN = "msensemble_plugins."  # how the module names of our own plugins begin
+
 
 class Kind(NamedTuple):
     hook: str
@@ -45,7 +47,7 @@ class Offer:
 
     @property
     def is_built_in(self) -> bool:
-        return self.plugin.startswith("msensemble_plugins.")
+        return self.plugin.startswith(BUILT_IN)
 
     def build(self, options: Mapping[str, Any]) -> Any:
         try:

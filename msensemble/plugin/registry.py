@@ -18,7 +18,7 @@ from ..errors import InputError, unknown_name
 from ..state import State
 from .faults import PluginError, describe
 from .guards import ORIGIN, Guarded
-from .offers import KINDS, Offer
+from .offers import BUILT_IN, KINDS, Offer
 
 
 class Registry:
@@ -26,6 +26,8 @@ class Registry:
 
     `without` names installed plugins, which are then not even imported, or single components.
     """
+
+    has_met_other_plugins = False  # than the built-in ones, in any registry of this process
 
     def __init__(self, without: Iterable[str] = ()) -> None:
         self.without = {name.lower() for name in without}
@@ -60,6 +62,7 @@ class Registry:
         self.offers = [offer for offer in self.offers if offer.plugin != name]
 
     def _add(self, plugin: object, name: str) -> None:
+        Registry.has_met_other_plugins |= not name.startswith(BUILT_IN)
         self._manager.register(plugin, name)
         try:
             self._manager.check_pending()
