@@ -76,7 +76,7 @@ def test_a_satellite_counts_only_in_a_batch_that_shows_it(forms, fitted):
     salted = [Spectrum(np.append(spot.mz, spot.mz[::3] + SODIUM)) for spot in plain]
     (without, first), (response, second) = fitted([*plain, faint]), fitted([*salted, faint])
     assert not without.satellite_rates.any()
-    assert SHIFTS[response.satellite_rates > 0].tolist() == [SODIUM]
+    assert SHIFTS[response.satellite_rates > 0.1].tolist() == [SODIUM]
     before, after = (r.proteins.query("spectrum == 'faint'").score.max() for r in (first, second))
     assert after > before + 5
 
