@@ -114,6 +114,42 @@ def test_what_is_stated_is_obeyed_with_a_remark(fasta, made, stated, column, wor
     assert any(words in remark for remark in result.remarks)
 
 
+@pytest.mark.parametrize(
+    ("made", "variable", "cysteine"),
+    [
+        ((), "Propionamide (C)", "free"),
+        (("Carbamidomethyl (C)",), "Propionamide (C)", "Carbamidomethyl (C)"),
+        (("Carbamidomethyl (C)",), "Carbamidomethyl (C)", "free"),
+        (("Propionamide (C)",), "Carbamidomethyl (C)", "Propionamide (C)"),
+    ],
+)
+def test_a_variable_state_of_cysteine_leaves_the_other_open(fasta, made, variable, cysteine):
+    result = identify(spots(8, fixed=made), fasta, variable=variable)
+    assert_all_found(result, cysteine=cysteine)
+    assert (result.peaks.explanation == "peptide").mean() > 0.95
+
+
+def test_any_stated_state_of_cysteine_can_be_contradicted(fasta):
+    stated = {"fixed": "Carboxymethyl (C)"}
+    (remark,) = identify(spots(8), fasta, **stated).remarks
+    assert "cysteine is carbamidomethyl, but the search used carboxymethyl" in remark
+    assert not identify(spots(8, fixed=("Carboxymethyl (C)",)), fasta, **stated).remarks
+
+
+def test_a_list_of_low_resolution_can_be_stated_to_be_monoisotopic(fasta):
+    lists = [replace(spot, declared=Declared(resolution=1500)) for spot in spots(4, noise=40)]
+    result = identify(lists, fasta, average_masses=False)
+    assert_all_found(result, masses="monoisotopic")
+    assert not result.remarks
+
+
+def test_masses_of_whole_envelopes_stay_average(fasta):
+    lists = [replace(spot, mass_type="average") for spot in linear(4)]
+    result = identify(lists, fasta, average_masses=False)
+    assert_all_found(result, masses="average")
+    assert "can only be average" in result.remarks[0]
+
+
 def test_a_stated_tolerance_is_a_hard_limit(fasta):
     errors = identify(spots(8, noise=12), fasta, tolerance=10).peptides.error_ppm.abs()
     assert 8 < errors.max() <= 10

@@ -16,10 +16,11 @@ Enzyme = Annotated[
     list[str] | None, _option("Repeat it for several in one digest. [default: Trypsin]", "NAME")
 ]
 SemiSpecific = Annotated[bool | None, _option("Let one end of a peptide be anywhere.")]
-MissedCleavages = Annotated[int | None, _option("[default: 1]", "N")]
-Fixed = Annotated[
-    list[str] | None,
-    _option("A name, '+57.02 (C)' or 'none'; repeatable. [default: Carbamidomethyl (C)]", "MOD"),
+MissedCleavages = Annotated[int | None, _option("[default: 1, or 2 if the data show it]", "N")]
+_FIXED = "A name, '+57.02 (C)' or 'none'; repeatable."
+Fixed = Annotated[list[str] | None, _option(f"{_FIXED} [default: Carbamidomethyl (C)]", "MOD")]
+FixedOrFound = Annotated[
+    list[str] | None, _option(f"{_FIXED} [default: cysteine as the data show it]", "MOD")
 ]
 Variable = Annotated[
     list[str] | None,
@@ -31,3 +32,6 @@ MethionineLoss = Annotated[
 ]
 MassRange = Annotated[tuple[float, float] | None, _option("m/z. [default: 700 4000]", "LOW HIGH")]
 AverageMasses = Annotated[bool | None, _option("For linear-mode spectra.")]
+AverageMassesOrFound = Annotated[
+    bool | None, _option("For linear-mode spectra. [default: from the data]")
+]

@@ -42,11 +42,13 @@ class Trials:
     @classmethod
     def of(cls, looks: Sequence[FirstLook], digestion: Digestion, proteins: Proteins) -> "Trials":
         own = proteins.select(look.protein for look in looks)
-        digest = replace(digestion, missed_cleavages=2).digest(own)
+        # The trials give all cysteines of a peptide one state.
+        variable = tuple(name for name in digestion.variable if not _is_on_cysteine(name))
+        digest = replace(digestion, missed_cleavages=2, variable=variable).digest(own)
         return cls(looks, digestion, digest[np.argsort(digest.protein, kind="stable")])
 
-    def cysteine_evidence(self) -> dict[str, Floats]:
-        """For each state of cysteine and each hit, the log odds of its cysteine peptides."""
+    def cysteine_evidence(self, states: Sequence[str]) -> dict[str, Floats]:
+        """For each of these states of cysteine and each hit, the log odds of its cysteine peptides."""
         digest, average = self.digest, self.digestion.average_masses
         n_cysteines = count_sites(digest.peptides, find_modification(CYSTEINES[0]))
         searched = find_shift(cysteine_of(self.digestion), average)
@@ -57,7 +59,7 @@ class Trials:
                 share,
                 (n_cysteines > 0) & (digest.missed_cleavages < 2),
             )
-            for name in CYSTEINES
+            for name in states
         }
 
     def second_missed_evidence(self, cysteine: str) -> Floats:
@@ -85,8 +87,12 @@ class Trials:
         return evidence
 
 
+def _is_on_cysteine(name: str) -> bool:
+    return find_modification(name).site == "C"
+
+
 def cysteine_of(digestion: Digestion) -> str:
-    return next((name for name in digestion.fixed if find_modification(name).site == "C"), FREE)
+    return next(filter(_is_on_cysteine, digestion.fixed), FREE)
 
 
 def find_shift(cysteine: str, average_masses: bool) -> float:

@@ -9,7 +9,6 @@ import numpy as np
 from ..calibration.known_masses import known_masses
 from ..calibration.mass_error import SCALES_PER_TOLERANCE, Calibration
 from ..calibration.plate import AVERAGE_PPM, SHARP_NOISE, Calibrator
-from ..peptides.chemistry import find_modification
 from ..progress import Progress
 from ..spectra.spectrum import PeakList
 from .chemistry import CYSTEINES, FREE, Trials, average_mass_evidence, cysteine_of
@@ -49,6 +48,12 @@ def is_declared_average(peaks: PeakList) -> bool:
     return bool((declared.resolution or np.inf) < LOWEST_RESOLVED)
 
 
+def _are_whole_envelopes(peaks: PeakList) -> bool:
+    """Such masses cannot be monoisotopic. A list's low resolution only suggests that they are."""
+    is_suggested = peaks.declared.resolution is not None and not peaks.declared.mass_type
+    return peaks.average_masses and not is_suggested
+
+
 @dataclass(frozen=True)
 class Inquiry:
     """For spots that declare the same of themselves."""
@@ -60,8 +65,7 @@ class Inquiry:
     def first_guess(self, peaks: PeakList) -> Settings:
         stated = self.stated
         is_average = is_declared_average(peaks)
-        # Masses that were picked as whole envelopes cannot be monoisotopic.
-        if stated.average_masses is not None and not peaks.average_masses:
+        if stated.average_masses is not None and not _are_whole_envelopes(peaks):
             is_average = stated.average_masses
         return _with_defaults(stated, is_average, stated.ion or peaks.declared.ion)
 
@@ -141,7 +145,7 @@ class Inquiry:
         peaks = batch.looks[0].peaks
         is_stated = self.stated.average_masses is not None
         is_contradicted = (-log_odds if searched else log_odds) > CONTRADICTION
-        if peaks.average_masses and self.stated.average_masses is False:
+        if searched and self.stated.average_masses is False:
             remarks.append(
                 "The isotopes are not resolved, so these masses can only be average ones."
             )
@@ -166,25 +170,21 @@ class Inquiry:
             return found
         trials = Trials.of(looks, guess.digestion, database.index.proteins)
         cysteine = searched = cysteine_of(guess.digestion)
-        is_variable = any(find_modification(name).site == "C" for name in found.variable)
-        if searched in CYSTEINES and not is_variable:
-            evidence = trials.cysteine_evidence()
-            gains = {name: own - evidence[searched] for name, own in evidence.items()}
-            if looks[0].is_certain:
-                support = {name: gain.sum() for name, gain in gains.items()}
-            else:  # a state counts only if it puts a hit beyond doubt
-                surplus = np.array([look.surplus for look in looks])
-                support = {
-                    name: np.minimum(gain, surplus + gain).max() for name, gain in gains.items()
-                }
-            best = max(support, key=lambda name: support[name])
-            if self.stated.fixed is None and support[best] > -np.log(UNUSUAL_ODDS):
-                cysteine = best
-                found = replace(found, fixed=() if best == FREE else (best,))
-            elif support[best] > CONTRADICTION:
-                remarks.append(
-                    _contradiction(f"cysteine is {_in_words(best)}", _in_words(searched))
-                )
+        # A state that is variable is searched anyway. What the other cysteines carry is open.
+        states = [name for name in CYSTEINES if name not in found.variable]
+        evidence = trials.cysteine_evidence([searched, *states])
+        gains = {name: own - evidence[searched] for name, own in evidence.items()}
+        if looks[0].is_certain:
+            support = {name: gain.sum() for name, gain in gains.items()}
+        else:  # a state counts only if it puts a hit beyond doubt
+            surplus = np.array([look.surplus for look in looks])
+            support = {name: np.minimum(gain, surplus + gain).max() for name, gain in gains.items()}
+        best = max(support, key=lambda name: support[name])
+        if self.stated.fixed is None and support[best] > -np.log(UNUSUAL_ODDS):
+            cysteine = best
+            found = replace(found, fixed=() if best == FREE else (best,))
+        elif support[best] > CONTRADICTION:
+            remarks.append(_contradiction(f"cysteine is {_in_words(best)}", _in_words(searched)))
         could_miss_more = looks[0].is_certain and guess.digestion.missed_cleavages < 2
         if could_miss_more and trials.second_missed_evidence(cysteine).sum() > CONTRADICTION:
             if self.stated.missed_cleavages is None:
