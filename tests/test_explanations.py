@@ -190,6 +190,21 @@ def test_background_is_named_even_with_no_protein(fasta):
     assert {row_at(result, mz).explanation for mz in ladder} == {"polyethylene glycol ladder"}
 
 
+def test_a_stated_tolerance_holds_for_explanations(fasta):
+    noisy = [spot(TRYPSIN, name=str(seed), seed=seed, ppm=10) for seed in range(8)]
+    assert identify(noisy, fasta).peaks.error_ppm.abs().max() > 5
+    assert 2 < identify(noisy, fasta, tolerance=5).peaks.error_ppm.abs().max() <= 5
+
+
+def test_calibrants_are_named_by_the_kind_of_masses_searched(fasta):
+    light = np.array([951.234, 1333.777, 1801.111, 2222.555, 2750.987])
+    heavy = light * 1.00064
+    settings = {"calibrants": light, "average_calibrants": heavy, "average_masses": True}
+    peaks = identify([spot(heavy, str(n), n, ppm=20) for n in range(4)], fasta, **settings).peaks
+    assert set(peaks.explanation) == {"calibrant"}
+    assert peaks.error_ppm.abs().max() < 100
+
+
 def test_average_masses(fasta):
     spots, salts = [], []
     for name in list(PROTEINS)[1:13]:
@@ -220,6 +235,8 @@ def test_other_settings(settings, tmp_path):
     result = identify(peaks, tmp_path / "few.fasta", **settings)
     assert (result.peaks.explanation == "peptide").any() == result.proteins.identified.any()
     assert result.proteins.relative.dtype == bool
+    if "enzyme" in settings:  # one that cuts anywhere misses no site
+        assert not result.tables["chemistry"].query("chemistry == 'miscleaved'").possible.any()
 
 
 def test_the_tables_are_stored_and_pooled(secreted, tmp_path):

@@ -15,8 +15,7 @@ from .cleavage import Cleavage
 from .enzymes import UNSPECIFIC, enzyme_name
 from .fasta import Proteins
 from .sequences import IS_KNOWN_RESIDUE, Peptides, letter_table
-from .sites import carried_modifications, have_room
-from .sites import count_sites as count_sites
+from .sites import carried_modifications, count_sites, have_room
 
 MOST_FORMS_OF_A_PEPTIDE = 5000
 RESIDUES_PER_PART = 200_000

@@ -2,8 +2,9 @@
 
 from ..arrays import Floats
 from .chemistry import PROTON, find_modification, residue_masses
-from .digestion import Digestion, count_sites
+from .digestion import Digestion
 from .sequences import Peptides, letter_table
+from .sites import count_sites
 
 
 def peptide_mz(peptides: Peptides, digestion: Digestion) -> Floats:

@@ -101,7 +101,10 @@ class Batch:
 
     def __init__(self, evidence: Evidence, spots: Sequence[SpotEvidence]) -> None:
         self.spots, self.digestion = spots, spots[0].digestion
-        self.calibrants = np.array(evidence.settings.calibrants)
+        settings = evidence.settings
+        average_calibrants = self.digestion.average_masses and settings.average_calibrants
+        self.calibrants = np.array(average_calibrants or settings.calibrants)
+        self.tolerance = settings.tolerance or np.inf  # ppm; nothing is explained from further off
         self.identified = [
             Identified(row, number, component.best)
             for row, spot in enumerate(spots)

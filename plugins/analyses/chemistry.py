@@ -27,7 +27,7 @@ def chemistry_rows(batch: Batch, explained: pd.DataFrame) -> Iterator[dict[str, 
         "deamidated": batch.count(spans, "N") > 0,
         "pyroglutamate": batch.is_one_of(spans.start, "Q"),
         "salts": every,
-        "miscleaved": every,
+        "miscleaved": every & (batch.digestion.enzyme != "unspecific cleavage"),
         IRREGULARLY_CUT: every,
     }
     by_the_search: dict[str, Spans] = {

@@ -71,6 +71,7 @@ class Inference:
 
     def add(self, hypotheses: Sequence[Hypotheses]) -> None:
         pairs = pairs_of(self.peaks, np.array([0, *MOVES[: self.n_moves]]), hypotheses)
+        pairs = pairs[np.abs(pairs.error) <= self.batch.tolerance]
         self._pairs.append(replace(pairs, cause=pairs.cause + len(self.hypotheses)))
         self._exposure += [_exposure(self.batch, own) for own in hypotheses]
         self.hypotheses += hypotheses
