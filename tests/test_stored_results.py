@@ -44,6 +44,7 @@ def test_its_run_is_repeated_and_pooled_with_a_new_one(example):
     assert found[0] == found[1]
     new = identify(example / "plates" / "plate2.mzML.gz", example / "proteins.fasta")
     pooled = combine([stored, new])
+    assert list(pooled.spectra) == list(new.spectra)
     assert len(pooled.spectra) == len(stored.spectra) + len(new.spectra)
     assert found[0] <= set(pooled.proteins.query("identified").protein)
 

@@ -36,6 +36,12 @@ _COLUMNS = {
 }
 _TYPES = {name: kind for kind, names in _COLUMNS.items() for name in names.split()}
 
+# The columns that spectra.tsv has gained since, under the one that they follow.
+_LATER_COLUMNS = {
+    "status": [*BEST_HIT_COLUMNS, "sample"],
+    "masses": ["ion", "cysteine", "missed_cleavages"],
+}
+
 # Such a folder has no list of its contents. This is what one would say.
 FORMAT_1_CONTENTS: dict[str, Any] = {
     "format": 1,
@@ -103,5 +109,15 @@ def _with_later_columns(result: Identification) -> Identification:
     best = with_best_hits(result.spectra, result.proteins)[BEST_HIT_COLUMNS]
     return result.with_tables(
         proteins=result.proteins.assign(error_probability=wrong),
-        spectra=result.spectra.assign(**best),
+        spectra=_in_present_order(result.spectra.assign(**best)),
     )
+
+
+def _in_present_order(spectra: pd.DataFrame) -> pd.DataFrame:
+    """Pooled tables take their order from the first result, which may be this one."""
+    later = {name for names in _LATER_COLUMNS.values() for name in names}
+    order = []
+    for name in spectra.columns:
+        if name not in later:
+            order += [name, *_LATER_COLUMNS.get(name, [])]
+    return spectra[order]
