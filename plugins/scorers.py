@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msensemble.plugin import SCALES_PER_TOLERANCE, Candidates, Floats, Ints, Scorer, hookimpl
+from msensemble.plugin import Candidates, Floats, Ints, Scorer, hookimpl
 
+# A match is counted within so many scales of the noise, as suits `poisson` on the thinned plate.
+COUNTED_SCALES = 2.0
 N_SIZE_CLASSES, N_MASS_CLASSES = 30, 60  # of MOWSE's table, 10 kDa and 100 Da wide
 # MOWSE compares with the commonest peptides, which are lighter than any that an index holds.
 LIGHT_PEPTIDE_EXCESS = 2.0
@@ -83,14 +85,14 @@ class IntensityScorer:
 def within_tolerance(candidates: Candidates) -> Candidates:
     """One match for each peak, the closest, if it lies within the tolerance."""
     closest = candidates.best_for_each_peak(-np.abs(candidates.error))
-    is_inside = np.abs(closest.error) <= SCALES_PER_TOLERANCE * closest.noise[closest.peak]
+    is_inside = np.abs(closest.error) <= COUNTED_SCALES * closest.noise[closest.peak]
     return closest.with_matches(np.flatnonzero(is_inside))
 
 
 def chance_matches(candidates: Candidates) -> Floats:
     """How many forms of each candidate (rows) lie within the tolerance of each peak by chance."""
     n_forms = candidates.sum_over_forms(np.ones_like)
-    return np.outer(n_forms, 2 * SCALES_PER_TOLERANCE * candidates.noise * candidates.chance)
+    return np.outer(n_forms, 2 * COUNTED_SCALES * candidates.noise * candidates.chance)
 
 
 class PoissonScorer:
