@@ -48,7 +48,7 @@ class Trials:
         return cls(looks, digestion, digest[np.argsort(digest.protein, kind="stable")])
 
     def cysteine_evidence(self, states: Sequence[str]) -> dict[str, Floats]:
-        """For each of these states of cysteine and each hit, the log odds of its cysteine peptides."""
+        """For each state of cysteine and each hit, the log odds of its cysteine peptides."""
         digest, average = self.digest, self.digestion.average_masses
         n_cysteines = count_sites(digest.peptides, find_modification(CYSTEINES[0]))
         searched = find_shift(cysteine_of(self.digestion), average)
