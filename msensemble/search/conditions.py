@@ -173,7 +173,9 @@ class Inquiry:
         # A state that is variable is searched anyway. What the other cysteines carry is open.
         states = [name for name in CYSTEINES if name not in found.variable]
         evidence = trials.cysteine_evidence([searched, *states])
-        gains = {name: own - evidence[searched] for name, own in evidence.items()}
+        # Where no cysteine peptide shows, being less absent is no evidence for a state.
+        to_beat = np.maximum(evidence[searched], 0)
+        gains = {name: own - to_beat for name, own in evidence.items()}
         if looks[0].is_certain:
             support = {name: gain.sum() for name, gain in gains.items()}
         else:  # a state counts only if it puts a hit beyond doubt
