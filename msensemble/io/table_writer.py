@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 
 from ..errors import InputError
@@ -80,20 +80,29 @@ def format_rows(
 
     def layout_and_cells(column: pd.Series) -> tuple[str, list[Any]]:
         if column.dtype.kind not in "fiub":
-            return "%s", escape(list(map(str, column.to_numpy(object, na_value=missing).tolist())))
+            return "%s", escape(_texts(column, missing))
         layout = "%s"
         if column.dtype.kind == "f" and not exact:
             layout = "%.5f" if str(column.name).endswith("mz") else "%.6g"
         if not column.hasnans:
             return layout, column.tolist()
-        values = column.to_numpy(object, na_value=None).tolist()
-        return "%s", [missing if value is None else layout % value for value in values]
+        cells, is_given = np.full(len(column), missing, object), column.notna().to_numpy()
+        given = column[is_given].tolist()
+        cells[is_given] = (f"{layout}\n" * len(given) % tuple(given)).splitlines()
+        return "%s", cells.tolist()
 
     for rows in chunks(len(table), ROWS_PER_WRITE):
         block = table.iloc[rows]
         layouts, columns = zip(*(layout_and_cells(c) for _, c in block.items()), strict=True)
-        cells = tuple(chain.from_iterable(zip(*columns, strict=True)))
-        yield ("\t".join(layouts) + "\n") * len(block) % cells
+        cells: list[Any] = [None] * (len(block) * len(columns))
+        for place, column in enumerate(columns):
+            cells[place :: len(columns)] = column
+        yield ("\t".join(layouts) + "\n") * len(block) % tuple(cells)
+
+
+def _texts(column: pd.Series, missing: str) -> list[str]:
+    cells: list[Any] = column.to_numpy(object, na_value=missing).tolist()
+    return cells if isinstance(column.dtype, pd.StringDtype) else list(map(str, cells))
 
 
 def _escaped(texts: list[str]) -> list[str]:

@@ -1,11 +1,11 @@
 """results.mzTab: mzTab 1.0.0 of type Identification, in Summary mode."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ..io.table_writer import defuse, format_rows, one_line
@@ -89,8 +89,11 @@ def _metadata(result: Identification, software: str) -> Iterator[tuple[str, str]
     yield "psm_search_engine_score[1]", EXPECT
     yield "false_discovery_rate", f"[MS, MS:1001214, protein-level global FDR, {settings.fdr:g}]"
     yield from _searched_modifications(settings)
-    for number, spectra in spectrum_sources(result).groupby("run"):
-        yield from _run(f"ms_run[{number}]", spectra.file.iloc[0], set(spectra.id_format) - {""})
+    id_formats: dict[tuple[int, str], set[str]] = defaultdict(set)
+    for source in spectrum_sources(result).itertuples():
+        id_formats[source.run, source.file].add(source.id_format)
+    for (number, file), formats in id_formats.items():
+        yield from _run(f"ms_run[{number}]", file, formats - {""})
 
 
 def _run(key: str, file: str, id_formats: set[str]) -> Iterator[tuple[str, str]]:
@@ -142,7 +145,7 @@ def _proteins(hits: pd.DataFrame, search: dict[str, Any]) -> pd.DataFrame:
 def _matches(matches: pd.DataFrame, search: dict[str, Any]) -> pd.DataFrame:
     # A peptide that occurs twice in its protein is one PSM in two rows.
     same_match = matches.groupby(["spectrum", "component", "sequence", "modifications"], sort=False)
-    references = zip(matches.run, matches.native_id, strict=True)
+    references = zip(matches.run.tolist(), matches.native_id.tolist(), strict=True)
     return pd.DataFrame(
         {
             "sequence": matches.sequence,
@@ -154,8 +157,8 @@ def _matches(matches: pd.DataFrame, search: dict[str, Any]) -> pd.DataFrame:
             "modifications": matches.placements.map(_modifications),
             "retention_time": NULL,
             "charge": matches.charge,
-            "exp_mass_to_charge": np.char.mod("%.5f", matches.observed_mz),
-            "calc_mass_to_charge": np.char.mod("%.5f", matches.mz),
+            "exp_mass_to_charge": [f"{mz:.5f}" for mz in matches.observed_mz.tolist()],
+            "calc_mass_to_charge": [f"{mz:.5f}" for mz in matches.mz.tolist()],
             "spectra_ref": [
                 f"ms_run[{run}]:{one_line(native_id)}" if native_id else NULL
                 for run, native_id in references

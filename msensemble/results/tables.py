@@ -82,7 +82,7 @@ def _intensity_explained(listed: ListedHit) -> float:
     heights = listed.spot.peaks.intensity
     if heights is None or not (total := heights[~listed.spot.is_background].sum()):
         return np.nan
-    return heights[np.unique(listed.hit.matches.peak)].sum() / total
+    return heights[sorted(set(listed.hit.matches.peak.tolist()))].sum() / total
 
 
 def _peptide_tables(
