@@ -4,6 +4,8 @@ import tomllib
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+import pyopenms
 import pytest
 from plain_digest import plain_forms
 from simulate import random_proteins, write_fasta
@@ -184,6 +186,25 @@ def test_the_findings_are_said_stored_and_worked_out_anew(run, fasta, tmp_path):
     other = identify(tmp_path / "b.txt", config=tmp_path / "a" / "run.toml")
     write_results(combine([read_results(tmp_path / "a"), other]), tmp_path / "both")
     assert read_results(tmp_path / "both").spectra.ion.tolist() == ["M", "MH+"]
+
+
+def test_pooled_spectra_are_exported_with_their_own_cysteines(fasta, tmp_path):
+    states = {"free": (), "usual": ("Carbamidomethyl (C)",), "gel": ("Propionamide (C)",)}
+    parts = {name: identify(spots(3, fixed=fixed), fasta) for name, fixed in states.items()}
+    write_results(combine(parts), tmp_path, idxml=True)
+    lines = [line.split("\t") for line in (tmp_path / "results.mzTab").read_text().splitlines()]
+    (header,) = (line for line in lines if line[0] == "PSH")
+    matches = pd.DataFrame([line for line in lines if line[0] == "PSM"], columns=header)
+    matches = matches[matches.sequence.str.contains("C")]
+    weight = [pyopenms.AASequence.fromString(s).getMonoWeight() + PROTON for s in matches.sequence]
+    for accession, shift in {4: 57.02146, 24: 71.03711, 35: 15.99491}.items():
+        weight += shift * matches.modifications.str.count(rf"UNIMOD:{accession}\b")
+    assert matches.calc_mass_to_charge.astype(float).tolist() == pytest.approx(list(weight))
+    declared = {line[1]: line[2] for line in lines if line[0] == "MTD"}
+    assert "No fixed" in declared["fixed_mod[1]"]
+    assert "Propionamide" in declared["variable_mod[3]"]
+    (idxml,) = tmp_path.glob("*.idXML")
+    assert "C(Propionamide)" in idxml.read_text()
 
 
 def test_a_protein_whose_score_favours_its_absence_is_never_identified(tmp_path):

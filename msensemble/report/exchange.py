@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Ints
-from ..peptides.chemistry import PROTON, Modification
+from ..peptides.chemistry import PROTON, Modification, find_modification
 from ..peptides.sequences import Peptides, join_sequences
 from ..peptides.sites import carried_modifications
 from ..results.identification import Identification
 from ..results.tables import FORM_KEY
+from ..search.chemistry import FREE
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def identified_proteins(result: Identification) -> pd.DataFrame:
 
 def spectrum_sources(result: Identification) -> pd.DataFrame:
     """Each spectrum's file, the number of that file from 1, and its id there if known."""
-    columns = ["spectrum", "file", "native_id", "id_format", "ion"]
+    columns = ["spectrum", "file", "native_id", "id_format", "ion", "cysteine"]
     sources = result.spectra.reindex(columns=columns).fillna("").astype(str)
     return sources.assign(run=sources.groupby("file", sort=False).ngroup() + 1)
 
@@ -41,7 +42,7 @@ def identified_matches(result: Identification) -> pd.DataFrame:
     matches = (
         result.peptides[result.peptides.matched & result.peptides.identified]
         .merge(hits[["spectrum", "component", "expect", "q_value"]])
-        .merge(spectrum_sources(result)[["spectrum", "run", "native_id", "ion"]])
+        .merge(spectrum_sources(result)[["spectrum", "run", "native_id", "ion", "cysteine"]])
     )
     residues, borders = join_sequences(list(result.sequences.values()))
     offset = borders[pd.Index(list(result.sequences)).get_indexer(matches.protein)]
@@ -61,8 +62,35 @@ def identified_matches(result: Identification) -> pd.DataFrame:
         pre=[chr(letter or ord("-")) for letter in residues[peptides.starts - 1].tolist()],
         post=[chr(letter or ord("-")) for letter in residues[peptides.ends].tolist()],
         calibrated_mz=mz * (1 + 1e-6 * matches.error_ppm),
-        placements=pd.Series(_placements(peptides, result.settings.digestion.fixed), dtype=object),
+        placements=_placements_by_cysteine(result, peptides, matches.cysteine),
     )
+
+
+def searched_modifications(result: Identification) -> dict[str, tuple[str, ...]]:
+    """The fixed and the variable ones. If spectra differ in their cysteines, those are variable."""
+    fixed, variable = result.settings.digestion.fixed, result.settings.variable
+    states = result.spectra.cysteine[result.spectra.tolerance_ppm.notna()].unique().tolist()
+    if len(states) > 1:
+        fixed = _fixed_with(result, FREE)
+        variable += tuple(name for name in states if name not in (FREE, *variable))
+    return {"fixed": fixed, "variable": variable}
+
+
+def _fixed_with(result: Identification, cysteine: str) -> tuple[str, ...]:
+    others = [
+        name for name in result.settings.digestion.fixed if find_modification(name).site != "C"
+    ]
+    return tuple(others if cysteine == FREE else [cysteine, *others])
+
+
+def _placements_by_cysteine(
+    result: Identification, peptides: Peptides, cysteine: pd.Series
+) -> pd.Series:
+    """Each spectrum was searched with the state of cysteine that its own batch showed."""
+    by_state = {
+        state: _placements(peptides, _fixed_with(result, state)) for state in cysteine.unique()
+    }
+    return pd.Series([by_state[state][row] for row, state in enumerate(cysteine)], dtype=object)
 
 
 def _modification_counts(matches: pd.DataFrame, listed: pd.DataFrame) -> dict[str, Ints]:

@@ -11,7 +11,7 @@ from ..io.table_writer import one_line
 from ..peptides.chemistry import Modification
 from ..peptides.enzymes import pyopenms_names
 from ..results.identification import Identification
-from .exchange import Placement, identified_matches, identified_proteins
+from .exchange import Placement, identified_matches, identified_proteins, searched_modifications
 
 RUN = "msensemble"
 
@@ -40,8 +40,9 @@ def _protein_identification(result: Identification) -> Any:
     if settings.semi_specific:
         search.setMetaValue("EnzymeTermSpecificity", "semi")
     search.missed_cleavages = settings.missed_cleavages
-    search.fixed_modifications = list(settings.digestion.fixed)
-    search.variable_modifications = list(settings.variable)
+    searched = searched_modifications(result)
+    search.fixed_modifications = list(searched["fixed"])
+    search.variable_modifications = list(searched["variable"])
     if settings.average_masses:
         search.mass_type = pyopenms.ProteinIdentification.PeakMassType.AVERAGE
 

@@ -11,8 +11,13 @@ import pandas as pd
 from ..io.table_writer import defuse, format_rows, one_line
 from ..peptides.chemistry import Modification, find_modification
 from ..results.identification import Identification
-from ..search.settings import Settings
-from .exchange import Placement, identified_matches, identified_proteins, spectrum_sources
+from .exchange import (
+    Placement,
+    identified_matches,
+    identified_proteins,
+    searched_modifications,
+    spectrum_sources,
+)
 
 NULL = "null"
 EXPECT = "[MS, MS:1001192, Expect value, ]"
@@ -88,7 +93,7 @@ def _metadata(result: Identification, software: str) -> Iterator[tuple[str, str]
     yield "protein_search_engine_score[2]", Q_VALUE
     yield "psm_search_engine_score[1]", EXPECT
     yield "false_discovery_rate", f"[MS, MS:1001214, protein-level global FDR, {settings.fdr:g}]"
-    yield from _searched_modifications(settings)
+    yield from _modification_lines(searched_modifications(result))
     id_formats: dict[tuple[int, str], set[str]] = defaultdict(set)
     for source in spectrum_sources(result).itertuples():
         id_formats[source.run, source.file].add(source.id_format)
@@ -107,11 +112,11 @@ def _run(key: str, file: str, id_formats: set[str]) -> Iterator[tuple[str, str]]
         yield f"{key}-id_format", f"[MS, {one_line(accession)}, {name}, ]"
 
 
-def _searched_modifications(settings: Settings) -> Iterator[tuple[str, str]]:
+def _modification_lines(searched: dict[str, tuple[str, ...]]) -> Iterator[tuple[str, str]]:
     for kind, none in NONE_SEARCHED.items():
-        if not getattr(settings, kind):
+        if not searched[kind]:
             yield f"{kind}_mod[1]", none
-        for number, modification in enumerate(map(find_modification, getattr(settings, kind)), 1):
+        for number, modification in enumerate(map(find_modification, searched[kind]), 1):
             key, accession = f"{kind}_mod[{number}]", _accession(modification)
             title = f'"{modification.title}"' if "," in modification.title else modification.title
             is_both = modification.residue not in ("X", modification.site)
