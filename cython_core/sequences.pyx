@@ -13,6 +13,27 @@ cdef inline void add_row(float *total, const float *values, Py_ssize_t length) n
         total[column] += values[column]
 
 
+cdef enum:
+    BLOCK = 16  # columns whose sums stay in registers while a peptide's letters go by
+
+
+cdef inline void sum_block_of_bonds(
+    float *sums, const float *bonds, Py_ssize_t n_letters, Py_ssize_t n_columns,
+    const uint8_t *letters, Py_ssize_t length,
+) noexcept nogil:
+    """Sets BLOCK sums. `bonds` points at the first of their columns."""
+    cdef float[BLOCK] total
+    cdef Py_ssize_t i, left = 0, right
+    for i in range(BLOCK):
+        total[i] = 0
+    for i in range(length + 1):
+        right = letters[i] if i < length else 0
+        add_row(total, bonds + (left * n_letters + right) * n_columns, BLOCK)
+        left = right
+    for i in range(BLOCK):
+        sums[i] = total[i]
+
+
 def residue_sums(
     const uint8_t[::1] residues, const int64_t[::1] starts, const int64_t[::1] ends,
     const float[:, ::1] table,
@@ -21,10 +42,17 @@ def residue_sums(
     result = np.zeros((starts.shape[0], table.shape[1]), np.float32)
     cdef float[:, ::1] sums = result
     cdef Py_ssize_t peptide, position
+    cdef float total
     with nogil:
         for peptide in range(starts.shape[0]):
-            for position in range(starts[peptide], ends[peptide]):
-                add_row(&sums[peptide, 0], &table[residues[position], 0], table.shape[1])
+            if table.shape[1] == 1:  # the usual case, whose sum can stay in a register
+                total = 0
+                for position in range(starts[peptide], ends[peptide]):
+                    total += table[residues[position], 0]
+                sums[peptide, 0] = total
+            else:
+                for position in range(starts[peptide], ends[peptide]):
+                    add_row(&sums[peptide, 0], &table[residues[position], 0], table.shape[1])
     return result
 
 
@@ -136,14 +164,22 @@ cdef class BondFeatures:
         return self.bonds.shape[2] + self.positions.shape[0] * self.positions.shape[2]
 
     cdef void describe(self, const uint8_t *letters, Py_ssize_t length, float *row) noexcept nogil:
-        cdef Py_ssize_t n_sums = self.bonds.shape[2], n_traits = self.positions.shape[2], i
+        cdef Py_ssize_t n_sums = self.bonds.shape[2], n_traits = self.positions.shape[2], i, first
         cdef uint8_t left = 0
         cdef float a, b
         cdef float *x
-        for i in range(length):
-            add_row(row, &self.bonds[left, letters[i], 0], n_sums)
-            left = letters[i]
-        add_row(row, &self.bonds[left, 0, 0], n_sums)
+        if n_sums >= BLOCK:
+            for i in range((n_sums + BLOCK - 1) // BLOCK):
+                first = min(i * BLOCK, n_sums - BLOCK)  # the last block may overlap the one before
+                sum_block_of_bonds(
+                    row + first, &self.bonds[0, 0, first], self.bonds.shape[1], n_sums,
+                    letters, length,
+                )
+        else:
+            for i in range(length):
+                add_row(row, &self.bonds[left, letters[i], 0], n_sums)
+                left = letters[i]
+            add_row(row, &self.bonds[left, 0, 0], n_sums)
         for i in range(min(length, self.positions.shape[0])):
             add_row(row + n_sums + i * n_traits, &self.positions[i, letters[i], 0], n_traits)
         for i in range(self.steps.shape[0]):

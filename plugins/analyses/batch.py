@@ -40,6 +40,12 @@ def sums(group: Ints, values: Floats, n_groups: int = 0) -> Floats:
     return np.bincount(group, values, n_groups).astype(float)
 
 
+def is_among(keys: Ints, known: Ints) -> Bools:
+    """As `np.isin`, which is several times slower on the keys of stretches."""
+    ascending = np.sort(known)
+    return ascending.searchsorted(keys) < ascending.searchsorted(keys, "right")
+
+
 class Rows:
     """A record of equally long columns. Index arrays and masks select rows."""
 
@@ -156,9 +162,14 @@ class Batch:
     @cached_property
     def unseen(self) -> SoughtForms:
         """The unmodified forms of the enzyme's peptides of which no form was matched."""
-        forms, (regular, _) = self.forms, self.wide_digest
-        forms = forms[~np.isin(forms.peptide, self.matches.peptide) & (forms.n_modifications == 0)]
-        return forms[np.isin(self.key(forms), self.key(regular))]
+        is_seen = np.isin(self.forms.peptide, self.matches.peptide)
+        return self.forms[~is_seen & (self.forms.n_modifications == 0) & self.is_regular]
+
+    @cached_property
+    def is_regular(self) -> Bools:
+        """Whether each of `forms` is a peptide of the enzyme at both ends."""
+        regular, _ = self.wide_digest
+        return is_among(self.key(self.forms), self.key(regular))
 
     @cached_property
     def is_open(self) -> Bools:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from msensemble.plugin import Bools, Floats, Ints
 
-from .batch import Batch, SoughtForms, Spans, sums
+from .batch import Batch, SoughtForms, Spans, is_among, sums
 from .cleavages import visibility
 from .inference import pairs_of
 from .peak_table import spans_of, sure_of_protein
@@ -47,7 +47,7 @@ def _log_ratio(batch: Batch, explained: pd.DataFrame, left: Ints, n_left: Floats
     """A segment runs from one cleavage site to the next. If it differs, so do all its peptides."""
     n_proteins, peptides = len(batch.identified), _peptides_in_range(batch)
     shown = batch.key(batch.matches), batch.key(spans_of(batch, sure_of_protein(explained)))
-    is_seen = np.isin(batch.key(peptides), np.concatenate(shown))
+    is_seen = is_among(batch.key(peptides), np.concatenate(shown))
     odds = _odds_by_regime(batch, peptides)
     terms = np.log(np.where(is_seen, odds, 1) / (1 + odds))
     as_entry = np.array([sums(peptides.protein, row, n_proteins) for row in terms])
@@ -108,9 +108,9 @@ def _longest_in(peptides: Spans, segments: Spans, length: Ints) -> Ints:
 
 def _peptides_in_range(batch: Batch) -> SoughtForms:
     """The likeliest form of each of the enzyme's peptides."""
-    forms, (regular, _) = batch.forms, batch.wide_digest
+    forms = batch.forms
     is_inside = batch.is_in_range(batch.spot_of_protein[forms.protein], forms.mz)
-    forms = forms[is_inside & np.isin(batch.key(forms), batch.key(regular))]
+    forms = forms[is_inside & batch.is_regular]
     forms = forms[np.argsort(-forms.detectability, kind="stable")]
     return forms[np.unique(forms.peptide, return_index=True)[1]]
 
