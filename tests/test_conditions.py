@@ -131,6 +131,12 @@ def test_a_variable_state_of_cysteine_leaves_the_other_open(fasta, made, variabl
     assert (result.peaks.explanation == "peptide").mean() > 0.95
 
 
+def test_auto_opens_a_setting_that_a_run_file_states(fasta, tmp_path):
+    (tmp_path / "run.toml").write_text('fixed = ["Carbamidomethyl (C)"]')
+    result = identify(spots(4, fixed=()), fasta, config=tmp_path / "run.toml", fixed=["auto"])
+    assert_all_found(result, cysteine="free")
+
+
 def test_any_stated_state_of_cysteine_can_be_contradicted(fasta):
     stated = {"fixed": "Carboxymethyl (C)"}
     (remark,) = identify(spots(8), fasta, **stated).remarks

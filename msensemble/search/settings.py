@@ -163,7 +163,8 @@ def _ion_name(text: str) -> str:
 def _typed(name: str, value: Any, kind: Any) -> Any:
     """The value as its setting's type. One item stands for a list of one."""
     if get_origin(kind) is UnionType:
-        is_open = value is None or (isinstance(value, str) and value.lower() == "auto")
+        given = value if isinstance(value, list | tuple) else [value]
+        is_open = value is None or [str(word).lower() for word in given] == ["auto"]
         return None if is_open else _typed(name, value, get_args(kind)[0])
     if get_origin(kind) is tuple:
         item, second = get_args(kind)
