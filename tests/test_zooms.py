@@ -77,6 +77,26 @@ def test_organism_settles_a_tie(fasta):
         answer(spot("Bos taurus"), fasta, organism="Aves")
 
 
+def test_peaks_that_contradict_the_organism_get_a_remark(fasta, run, tmp_path):
+    batch = [spot("Vulpes vulpes", name="fox"), spot("Ovis aries", name="sheep")]
+    (remark,) = zooms(batch, fasta, organism="Bovidae").remarks
+    assert remark.startswith("The peaks of fox point to Vulpes")
+    assert not zooms(batch, fasta, organism="Bovidae, Canidae").remarks
+    np.savetxt(tmp_path / "fox.txt", np.sort(batch[0].mz), "%.4f")
+    options = ["--fasta", fasta, "--organism", "Bovidae", "-o", tmp_path / "out"]
+    assert "point to Vulpes" in run("zooms", tmp_path / "fox.txt", *options)[2]
+
+
+def test_identify_names_the_clade_with_the_ion_that_it_searched(fasta):
+    own = spot("Ovis aries")
+    negative = replace(own, mz=own.mz - 2 * 1.007276)
+    taxa = [
+        identify(peaks, fasta, variable="Oxidation (P)", ion=ion).proteins.taxon[0]
+        for peaks, ion in ((own, "MH+"), (negative, "M-H-"))
+    ]
+    assert taxa[0] and taxa[0] == taxa[1]
+
+
 def test_a_listed_species_with_no_sequence_can_be_the_answer(tmp_path):
     (tmp_path / "region.txt").write_text("Vulpes vulpes\nCanis lupus\nOvis aries\n")
     fasta = write_fasta(tmp_path, without=["Vulpes vulpes"])
@@ -90,7 +110,9 @@ def test_what_is_no_collagen_or_too_poor_gets_no_name(fasta):
     noise = [simulated.peak_list(random, [], f"noise {n}") for n in range(20)]
     few = Spectrum(np.array(masses("Ovis aries")[:3]), id="few", mass_type="monoisotopic")
     linear = Spectrum(np.array(masses("Ovis aries")), id="linear", mass_type="average")
-    taxa = zooms([*noise, few, linear], fasta).tables["taxa"]
+    result = zooms([*noise, few, linear], fasta)
+    taxa = result.tables["taxa"]
+    assert "need a reflector spectrum" in result.spectra.message.iloc[-1]
     assert taxa.status.tolist() == ["no collagen"] * 20 + ["too poor to tell"] * 2
     assert not taxa.identified.any() and set(taxa.taxon) == {""}
 

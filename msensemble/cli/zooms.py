@@ -62,5 +62,8 @@ def zooms(
         say(f"{rest.sum():5}  in {len(rest)} other taxa")
     for answer, count in taxa.status[~taxa.identified].value_counts().items():
         say(f"{count:5}  {answer}")
-    say(f"Named {taxa.identified.sum()} of {len(taxa)} samples. The results are in {output}")
+    for remark in result.remarks:
+        say(one_line(remark))
+    samples = "sample" if len(taxa) == 1 else "samples"
+    say(f"Named {taxa.identified.sum()} of {len(taxa)} {samples}. The results are in {output}")
     finish_batch(result.skipped, taxa.message[taxa.status == "failed"].tolist())

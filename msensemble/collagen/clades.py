@@ -1,10 +1,12 @@
 """The clade of a spot in which `identify` found collagen."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..errors import InputError
 from ..search.evidence import Evidence, SpotEvidence
 from ..search.statistics import most_acceptable_expect
+from ..spectra.spectrum import Declared, PeakList
 from ..taxonomy.vertebrates import Taxon
 
 
@@ -30,5 +32,10 @@ def collagen_clades(
     except InputError:
         return [None] * len(spots)
     most_expect = most_acceptable_expect(settings.fdr)
-    findings = (examine(search, spot.peaks, (), most_expect).findings for spot in spots)
+    findings = (examine(search, _with_ion(spot), (), most_expect).findings for spot in spots)
     return [found[0].naming.clade if found else None for found in findings]
+
+
+def _with_ion(spot: SpotEvidence) -> PeakList:
+    """The ion that was stated or worked out may not be the one that the file declares."""
+    return replace(spot.peaks, declared=Declared.checked(spot.ion).over(spot.peaks.declared))

@@ -32,6 +32,7 @@ from .envelopes import IsotopeKeeper
 from .evidence import MODIFICATIONS, collagen_evidence
 from .fingerprint import CollagenSearch
 from .library import Library, build_library
+from .outsiders import outsider_remarks
 from .samples import examine
 from .tables import collagen_tables
 from .tree import build_tree
@@ -111,10 +112,15 @@ def zooms(
         for spot in progress(spots, len(spots), "Naming")
     ]
     evidence = collagen_evidence(search, spots, samples, resolved)
+    tables = own_tables(evidence) | collagen_tables(search.tree, evidence, samples)
+    listed, taxa = tables["spectra"], tables["taxa"]
+    # The search's own reason would be that no protein matches, even where none was tried.
+    tables["spectra"] = listed.assign(message=taxa.message.mask(taxa.identified, listed.message))
     return Identification(
-        own_tables(evidence) | collagen_tables(search.tree, evidence, samples),
+        tables,
         resolved,
         checksums={"fasta": evidence.database_checksum},
+        remarks=outsider_remarks(search, spots, samples) if resolved.organism else (),
         skipped=batch.skipped + search.library.skipped,
         inputs=[*batch.paths, *databases],
     )
