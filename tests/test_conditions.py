@@ -252,6 +252,12 @@ def test_contaminants_are_marked_listed_last_and_no_success(dirty_fasta):
     assert again.q_value.tolist() == pytest.approx(result.proteins.q_value.tolist())
 
 
+def test_the_terminal_names_a_contaminant_that_is_alone(run, dirty_fasta, tmp_path):
+    np.savetxt(tmp_path / "a.txt", np.sort(mixed((0, 20)).mz), "%.4f")
+    _, _, said = run("identify", tmp_path / "a.txt", "--fasta", dirty_fasta, "-o", tmp_path / "a")
+    assert "only contaminants were found: 1 (TRYP_PIG)" in said
+
+
 def test_a_keratin_or_albumin_that_is_the_sample_is_named(dirty_fasta):
     result = identify([mixed((1, 22)), mixed((2, 8)), mixed((3, 8))], dirty_fasta)
     assert result.spectra.protein.tolist() == ["P04264", "P02769", "X1"]

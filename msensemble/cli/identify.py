@@ -40,12 +40,12 @@ def identify(
     enzyme: digestion.Enzyme = None,
     semi_specific: digestion.SemiSpecific = None,
     missed_cleavages: digestion.MissedCleavages = None,
-    fixed: digestion.Fixed = None,
+    fixed: digestion.FixedOrFound = None,
     variable: digestion.Variable = None,
     max_variable: digestion.MaxVariable = None,
     methionine_loss: digestion.MethionineLoss = None,
     mass_range: digestion.MassRange = None,
-    average_masses: digestion.AverageMasses = None,
+    average_masses: digestion.AverageMassesOrFound = None,
     ion: Annotated[
         str | None, _option("MH+, M (neutral) or M-H-. [default: from the data]", "ION")
     ] = None,

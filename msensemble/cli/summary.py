@@ -38,5 +38,6 @@ def _lines(result: Identification) -> Iterator[str]:
     limit = findings.DOUBTFUL
     if n_doubtful := (found.error_probability[~found.contaminant] > limit).sum():
         yield f"Identified but doubtful, with an error probability above {limit:.0%}: {n_doubtful}"
-    if n_contaminants := (result.spectra.status == "contaminant").sum():
-        yield f"Spectra in which only contaminants were found: {n_contaminants}"
+    if len(alone := result.spectra.protein[result.spectra.status == "contaminant"]):
+        names = findings.some_of(alone.value_counts().index)
+        yield f"Spectra in which only contaminants were found: {len(alone)} ({names})"
