@@ -83,3 +83,8 @@ def test_error_probabilities_add_up_to_the_false_hits():
 def test_two_equal_hits_cannot_both_be_right():
     wrong = error_probabilities(np.full(3, 1e6), np.array([30, 30, 5.0]), np.arange(3) == 0)
     assert wrong == pytest.approx([0.5, 0.5, 1], abs=1e-4)
+
+
+def test_the_luckiest_copy_is_judged_like_the_others_but_a_stronger_spot_is_not():
+    q, _ = judged([1e-5, 0.006, 0.012, 0.014, 0.02, 0.022], [0] * 6, [7] * 6)
+    assert (q <= 0.01).tolist() == [True] + [False] * 5

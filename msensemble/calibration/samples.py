@@ -14,22 +14,21 @@ FEWEST_SHARED = 3
 
 
 def same_samples(spots: Sequence[Floats]) -> Ints:
-    """For each list of calibrated masses, the first list that it shares much with; often itself."""
+    """For each list of calibrated masses, the first list of its sample; often itself.
+
+    A list joins the sample of the earlier list that it shares most with, if that is enough.
+    """
     clusters = [np.unique(np.rint(mz / CLUSTER_SPACING).astype(int)) for mz in spots]
     sizes = np.array([len(own) for own in clusters])
-    # Only the first spot of each sample is entered, so the work grows with the samples.
     has_cluster = np.zeros((max(own.max(initial=0) for own in clusters) + 1, len(spots)), np.uint8)
-    firsts, n_samples = np.empty(len(spots), int), 0
     sample = np.arange(len(spots))
     for number, own in enumerate(clusters):
-        others = sizes[firsts[:n_samples]]
+        others = sizes[:number]
         by_chance = np.minimum(len(own) * others / MASS_RANGE_IN_CLUSTERS, len(own) / 2)
-        shared = has_cluster[own, :n_samples].sum(axis=0, dtype=np.int16) - by_chance
+        shared = has_cluster[own, :number].sum(axis=0, dtype=np.int16) - by_chance
         likeness = shared / np.maximum(np.sqrt(len(own) * others) - by_chance, 1)
         likeness[shared < FEWEST_SHARED - 0.5] = 0
-        if n_samples and likeness.max() >= LEAST_SHARED:
-            sample[number] = firsts[likeness.argmax()]
-        else:
-            has_cluster[own, n_samples], firsts[n_samples] = 1, number
-            n_samples += 1
+        if number and likeness.max() >= LEAST_SHARED:
+            sample[number] = sample[likeness.argmax()]
+        has_cluster[own, number] = 1
     return sample

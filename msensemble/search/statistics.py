@@ -26,6 +26,8 @@ MOST_CARRIED_P = 0.05
 SURELY_NULL_P = 0.3  # Storey's λ
 NO_HIT_EXPECT = 100.0
 BEYOND_DOUBT = 1e-4  # an expect value
+FEWEST_REPLICATES = 3
+LUCK = 3.0  # the factor by which jittered copies of one spot differ from their median expect value
 GOOD_EXPECT = 0.05
 # How far below that, in logs, the good hits of a faint plate lie, and how many hits that is worth.
 USUAL_DEPTH, DEPTH_WEIGHT = 7.0, 3
@@ -98,6 +100,7 @@ def judge(tests: BestHits) -> tuple[Floats, Floats]:
         np.unique(names, return_inverse=True)[1]
         for names in (tests.spot, tests.sample, tests.protein)
     )
+    tests = tests._replace(expect=_steadied(tests.expect, sample, protein))
     n_spots = spot.max(initial=0) + 1
     q_before = np.zeros(n_spots)
     left = np.flatnonzero(~tests.is_contaminant)
@@ -117,6 +120,21 @@ def judge(tests: BestHits) -> tuple[Floats, Floats]:
     )
     q[rows], odds[rows] = (values[: len(rows)] for values in found)
     return q, odds
+
+
+def _steadied(expect: Floats, sample: Ints, protein: Ints) -> Floats:
+    """Replicates that differ by no more than luck get the median of their protein's hits.
+
+    The luckiest of many copies would otherwise pass where the sample does not.
+    """
+    steadied = expect.copy()
+    _, group, sizes = np.unique([sample, protein], axis=1, return_inverse=True, return_counts=True)
+    for repeated in np.flatnonzero(sizes >= FEWEST_REPLICATES):
+        rows = np.flatnonzero(group.ravel() == repeated)
+        median = np.median(expect[rows])
+        is_alike = (expect[rows] < LUCK * median) & (median < LUCK * expect[rows])
+        steadied[rows[is_alike]] = median
+    return steadied
 
 
 def _judge_alike(expect: Floats, sample: Ints, protein: Ints) -> tuple[Floats, Floats]:
