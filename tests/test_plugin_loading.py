@@ -111,7 +111,7 @@ def test_an_installed_plugin_or_one_component_can_be_switched_off(run, install):
         line.split()[0] for line in run("plugins", "--no-plugin", "mowse")[1].splitlines() if line
     ]
     assert ("poisson" in listed, "mowse" in listed) == (True, False)
-    assert "features switched off" in run("predict", "AAK", "--no-plugin", "features")[2]
+    assert "maldi_model switched off" in run("predict", "AAK", "--no-plugin", "maldi_model")[2]
     assert "did you mean 'mowse'" in run("plugins", "--no-plugin", "mouse")[2]
 
 

@@ -298,9 +298,8 @@ def test_lists_with_too_little_to_search_say_so(fasta):
     assert result.proteins.empty
     assert result.peptides.empty
     assert set(result.spectra.status) == {"not identified"}
-    assert [message[:12] for message in result.spectra.message] == [
-        f"only {count} peaks" for count in (2, 0, 0)
-    ]
+    openings = [message.partition(" in the mass range")[0] for message in result.spectra.message]
+    assert openings == ["only 2 peaks are", "no peak is", "no peak is"]
 
 
 def test_of_a_very_long_list_the_tallest_peaks_are_searched(random, fasta):
