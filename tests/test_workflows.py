@@ -65,7 +65,7 @@ def test_snakemake_equals_one_process(example, tmp_path):
     }
     pooled = combine(results)
     write_results(pooled, tmp_path / "expected")
-    for name in TABLES:  # the last bit of pyopenms's residue masses varies between processes
+    for name in TABLES:
         spread, alone = (
             read_table(tmp_path / folder / name, {}) for folder in ("out/all", "expected")
         )

@@ -18,6 +18,9 @@ from .modification_spelling import (
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 KNOWN_RESIDUES = AMINO_ACIDS + "U"
 PROTON = 1.007276467
+# pyopenms adds the elements in an order that differs between processes, so its sums are rounded.
+# Its isotope masses have ten decimals; at nine, alanine is a tie that the last bit decides.
+MASS_DECIMALS = 10
 # Of averagine, the mean residue of proteins: its average mass over its monoisotopic mass.
 AVERAGE_PER_MONOISOTOPIC = 111.1254 / 111.0543
 # A modification that is given as a mass: from the loss of a whole tryptophan to a small protein.
@@ -110,8 +113,7 @@ def residue_masses(average: bool = False) -> dict[str, float]:
     database, internal = pyopenms.ResidueDB(), pyopenms.Residue.ResidueType.Internal
     masses = {r: getattr(database.getResidue(r), weigh)(internal) for r in KNOWN_RESIDUES}
     masses["water"] = getattr(pyopenms.EmpiricalFormula("H2O"), weigh)()
-    # pyopenms adds the elements in an order that differs between processes.
-    return {name: round(mass, 9) for name, mass in masses.items()}
+    return {name: round(mass, MASS_DECIMALS) for name, mass in masses.items()}
 
 
 def _name_key(name: str) -> str:

@@ -261,7 +261,8 @@ class Batch:
             if self.digestion.average_masses
             else elements.getMonoWeight()
         )
-        return round(mass, 9)  # pyopenms adds the elements in an order that differs between runs
+        # The last bit differs between runs, and pyopenms's isotope masses have ten decimals.
+        return round(mass, 10)
 
 
 def batches(evidence: Evidence) -> list[Batch]:
