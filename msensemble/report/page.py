@@ -10,15 +10,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..results import findings
 from ..results.identification import Identification
 from .page_data import page_data
 from .settings_words import plate_name, settings_in_words
+from .templating import TEMPLATES, page_environment
 from .wells import ROW_NAMES, lay_out
 
-TEMPLATES = Path(__file__).parent / "templates"
 # They become one script, in which each may use those before it.
 SCRIPTS = ("elements", "data", "words", "plots", "spectrum", "evidence", "list", "navigation")
 KIND_WORDS = {
@@ -42,13 +41,7 @@ class Spot(NamedTuple):
 def write_page(result: Identification, path: Path) -> None:
     sources = [(TEMPLATES / f"{name}.js").read_text("utf-8") for name in SCRIPTS]
     script = "\n".join(['"use strict";', *sources])
-    environment = Environment(
-        loader=FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = page_environment()
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     found = findings.identified_hits(result)
     spots = _spots(result.spectra, found)

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..results.identification import Identification
+from .templating import page_environment
 
-TEMPLATES = Path(__file__).parent / "templates"
 MOST_PLOTS = 6  # for one animal
 MARGIN = 9.0  # Da on each side of a deciding peak
 WIDEST_PLOT = 70.0  # Da; masses further apart are not drawn together
@@ -28,13 +27,7 @@ class Peaks(NamedTuple):
 
 
 def write_zooms_page(result: Identification, path: Path) -> None:
-    environment = Environment(
-        loader=FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = page_environment()
     environment.filters |= {"number": _number, "percent": _percent}
     page = environment.get_template("zooms.html").render(
         spots=_spots(result),
