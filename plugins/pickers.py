@@ -23,7 +23,7 @@ from msensemble.plugin import (
 )
 
 from .profile_noise import measure_background
-from .profile_sampling import is_cut_off_profile, looks_like_profile
+from .profile_sampling import is_cut_off_profile, is_too_sparse, looks_like_profile
 from .profile_widths import LINEAR_RESOLUTION
 from .profiles import Profile
 
@@ -50,7 +50,8 @@ ISOTOPE_SHARE = 0.3  # of the envelope's height, at most
 # Lists of centroids, whose peak width is unknown.
 CENTROID_TOLERANCE_DA = 0.035
 CENTROID_TOLERANCE_RELATIVE = 20e-6  # on top of that
-TALL_PEAKS_RANGE = (2, 40)  # how many are checked for isotopes; within this, a third of the list
+FEWEST_TALL_PEAKS = 2  # that are checked for isotopes; within these bounds, a third of the list
+MOST_TALL_PEAKS = 40
 SHARE_WITH_SUCCESSOR = 0.7  # between the half of deamidated pairs and the all of envelopes
 NOISE_MAXIMA_PER_DA = 2  # a list with more centroids was not cleared of noise
 CENTROID_NOISE_BLOCK = 200  # centroids
@@ -64,14 +65,15 @@ def spacing_tolerance(mz: Floats) -> Floats:
 
 def have_neighbour(mz: Floats, distance: float, tolerance: Floats) -> Any:
     target = mz + distance
-    return np.searchsorted(mz, target + tolerance) > np.searchsorted(mz, target - tolerance)
+    return mz.searchsorted(target + tolerance) > mz.searchsorted(target - tolerance)
 
 
 def holds_isotopes(mz: Floats, intensity: Floats) -> bool:
     """Nearly every tall peak then has a successor; among deamidated pairs only half do."""
-    tall = np.argsort(-intensity, kind="stable")[: np.clip(len(mz) // 3, *TALL_PEAKS_RANGE)]
+    n_tall = min(max(len(mz) // 3, FEWEST_TALL_PEAKS), MOST_TALL_PEAKS)
+    tall = (-intensity).argsort(kind="stable")[:n_tall]
     has_successor = have_neighbour(mz, ISOTOPE_SPACING, spacing_tolerance(mz))
-    return bool(has_successor[tall].mean() > SHARE_WITH_SUCCESSOR)
+    return bool(np.count_nonzero(has_successor[tall]) / len(tall) > SHARE_WITH_SUCCESSOR)
 
 
 def holds_noise(mz: Floats) -> bool:
@@ -120,22 +122,19 @@ class OpenMSPicker:
             raise InputError(f"mode must be auto, reflector or linear, not {self.mode!r}")
 
     def pick(self, spectrum: Spectrum) -> PeakList:
-        peaks, declared = self._pick(spectrum), spectrum.declared
+        peaks = self._pick(spectrum)
         # What picking made of the peaks replaces what the file said of them.
-        declared = replace(
-            declared,
-            mass_type=peaks.declared.mass_type or declared.mass_type,
-            resolution=peaks.declared.resolution or declared.resolution,
-        )
-        return replace(peaks, declared=declared)
+        declared = peaks.declared.over(spectrum.declared)
+        return PeakList(peaks.mz, peaks.intensity, peaks.average_masses, declared)
 
     def _pick(self, spectrum: Spectrum) -> PeakList:
         mz, intensity = spectrum.mz, spectrum.intensity
-        is_profile = looks_like_profile(mz, spectrum.is_profile)
-        if intensity is not None and (is_profile or is_cut_off_profile(mz, intensity)):
-            return self._pick_profile(mz, intensity, spectrum.declared)
-        if is_profile and len(mz) > LONGEST_PEAK_LIST:
-            raise InputError("the m/z values are a profile's, but no column is named intensity")
+        if not is_too_sparse(mz, spectrum.is_profile):
+            is_profile = looks_like_profile(mz, spectrum.is_profile)
+            if intensity is not None and (is_profile or is_cut_off_profile(mz, intensity)):
+                return self._pick_profile(mz, intensity, spectrum.declared)
+            if is_profile and len(mz) > LONGEST_PEAK_LIST:
+                raise InputError("the m/z values are a profile's, but no column is named intensity")
         if intensity is None:
             return self._as_listed(np.unique(mz), None, spectrum.declared)
         if not self._is_linear_list(spectrum.declared):

@@ -36,17 +36,20 @@ USUAL_STEP_QUANTILE = 0.2  # low, since gaps only lengthen steps
 LONGEST_FILLED_GAP = 30  # points
 
 
+def is_too_sparse(mz: Floats, declared: bool | None) -> bool:
+    """Most peak lists are. The two tests below are for the others."""
+    if len(mz) < FEWEST_PROFILE_POINTS:
+        return True
+    return not declared and len(mz) <= LONG_SPECTRUM and (mz[1:] - mz[:-1]).min() >= LADDER_STEP
+
+
 def looks_like_profile(mz: Floats, declared: bool | None) -> bool:
     """A profile is sampled at steps that hardly change. What the file says only tips the scale."""
-    if len(mz) < FEWEST_PROFILE_POINTS:
-        return False
-    return _is_evenly_sampled(mz, declared) or _shortest_step_recurs(mz, declared)
+    return _is_evenly_sampled(mz) or _shortest_step_recurs(mz, declared)
 
 
 def is_cut_off_profile(mz: Floats, intensity: Floats) -> bool:
     """With only the points above a threshold, a profile still shows on its tallest peaks."""
-    if len(mz) < FEWEST_PROFILE_POINTS:
-        return False
     tall = np.argpartition(intensity[2:-2], -N_TALL_POINTS)[-N_TALL_POINTS:] + 2
     steps = np.diff(mz[tall[:, None] + np.arange(-2, 3)])
     shortest, longest = steps.min(axis=1), steps.max(axis=1)
@@ -54,12 +57,11 @@ def is_cut_off_profile(mz: Floats, intensity: Floats) -> bool:
     return bool(is_even.mean() > TALL_EVEN_SHARE)
 
 
-def _is_evenly_sampled(mz: Floats, declared: bool | None) -> bool:
+def _is_evenly_sampled(mz: Floats) -> bool:
     is_long = len(mz) > LONG_SPECTRUM
     steps = np.diff(mz[::STRIDE] if is_long else mz)
     is_even = np.abs(np.diff(steps)) < (STRIDE_CHANGE if is_long else STEP_CHANGE) * steps[1:]
-    may_be_ladder = not declared and not is_long and steps.min() >= LADDER_STEP
-    return bool(is_even.mean() > EVEN_SHARE and not may_be_ladder)
+    return bool(is_even.mean() > EVEN_SHARE)
 
 
 def _shortest_step_recurs(mz: Floats, declared: bool | None) -> bool:

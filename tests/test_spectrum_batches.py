@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -162,3 +164,23 @@ def test_replicates_are_aligned_and_vote(run, tmp_path):
     for pattern, words in [("(", "no regular expression"), ("rep", "matches no name")]:
         with pytest.raises(InputError, match=words):
             pick(Spectrum(MZ), replicates=pattern)
+
+
+def test_plain_peak_lists_need_no_heavy_library_and_no_thread(tmp_path):
+    for well in ("A1", "A2", "A3"):
+        (tmp_path / f"{well}.txt").write_text(csv())
+    program = (
+        "import sys, threading; from msensemble.spectra.picking import pick_batch\n"
+        "threading.Thread.start = None\n"
+        f"assert len(pick_batch({str(tmp_path)!r}, 'pyopenms', 2).spots) == 3\n"
+        "print(*{'pandas', 'pyopenms', 'scipy', 'pyarrow'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+def test_a_file_that_is_reached_by_several_links_is_read_once(tmp_path):
+    (tmp_path / "plate").mkdir()
+    (tmp_path / "plate/A1.txt").write_text(csv())
+    (tmp_path / "plate/link.txt").symlink_to("A1.txt")
+    (tmp_path / "same").symlink_to("plate")
+    assert len(pick_batch([tmp_path / "plate", tmp_path / "same/A1.txt"], "pyopenms").spots) == 1

@@ -15,6 +15,7 @@ from ..errors import InputError
 PathLike = str | os.PathLike[str]
 
 MOST_TEXT_BYTES = 2 << 30
+_CHUNK_BYTES = 1 << 16
 
 
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
@@ -79,7 +80,7 @@ def _refuse_large_text(n_bytes: int) -> None:
 def decode_stream(stream: IO[bytes] | gzip.GzipFile) -> str:
     """As `read_text`, for what is open already."""
     raw = bytearray()
-    while chunk := stream.read(1 << 22):
+    while chunk := stream.read(_CHUNK_BYTES):
         raw += chunk
         _refuse_large_text(len(raw))
     decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99).best()

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from ..errors import InputError
@@ -18,6 +19,7 @@ OTHER_FILES = "files that are not spectra"
 _RESULTS = ("proteins.tsv", "peptides.tsv", "spectra.tsv", "details")  # of any search
 
 # sample/0_B1/1/1SRef/fid. A LIFT scan lies one folder deeper, and a peak list in pdata.
+_FLEX_FILES = ("fid", "peaklist.xml")
 _FLEX_PATH = re.compile(
     r"(?P<sample>[^/]+)/(?:0_)?(?P<well>[^/]+)/(?P<run>\d+)/(?P<lift>[^/]+/)?1S?(?:Ref|Lin)/"
     r"(?:fid|pdata/\d+/peaklist\.xml)$"
@@ -56,18 +58,31 @@ def find_spectrum_files(paths: Iterable[Path], skipped: Counter[str]) -> list[Sp
             elif is_zip(path) and ".zip" not in readers:
                 files += _in_archive(path, readers, skipped)
             else:
-                files.append(_describe(path, Path(path.name), readers))
+                files.append(_describe(path, readers))
 
-    distinct = list({os.path.realpath(file.shown_path): file for file in files}.values())
+    distinct = _distinct(files)
     uses = Counter(file.name for file in distinct)
     return [replace(f, name=f.shown_path.as_posix()) if uses[f.name] > 1 else f for f in distinct]
+
+
+def _distinct(files: Iterable[SpectrumFile]) -> list[SpectrumFile]:
+    """Each file once, by however many paths or links it was reached."""
+    real_folder = cache(os.path.realpath)
+
+    def real_path(path: Path) -> tuple[str, str]:
+        if os.path.islink(path):  # noqa: PTH114 (raises nothing)
+            return os.path.split(os.path.realpath(path))
+        folder, name = os.path.split(path)
+        return real_folder(folder), name
+
+    return list({real_path(file.shown_path): file for file in files}.values())
 
 
 def _in_folder(
     folder: Path, readers: Mapping[str, SpectrumReader], skipped: Counter[str]
 ) -> list[SpectrumFile]:
-    inside = [_describe(path, path.relative_to(folder), readers) for path in _walk(folder, skipped)]
-    known = [replace(file, is_from_folder=True) for file in inside if file.reader]
+    inside = [_describe(path, readers, folder) for path in _walk(folder, skipped)]
+    known = [file for file in inside if file.reader]
     if not known:
         raise InputError("this folder holds no spectrum file")
     skipped[OTHER_FILES] += sum(not f.reader and f.path.suffix.lower() != ".ibd" for f in inside)
@@ -102,7 +117,8 @@ def _walk(top: Path, skipped: Counter[str]) -> Iterator[Path]:
         if "fid" in names:
             subfolders.clear()
             names = ["fid"]
-        results = _results_in(Path(folder)) if {"run.toml", "spectra.tsv"} <= set(names) else ()
+        here = Path(folder)
+        results = _results_in(here) if {"run.toml", "spectra.tsv"} <= set(names) else ()
         subfolders[:] = sorted(
             name for name in subfolders if name[0] != "." and name not in results
         )
@@ -110,7 +126,7 @@ def _walk(top: Path, skipped: Counter[str]) -> Iterator[Path]:
             if name.startswith((".", "~$")) or name in results:
                 skipped[OTHER_FILES] += 1
             else:
-                yield Path(folder, name)
+                yield here / name
 
 
 def _results_in(folder: Path) -> set[str]:
@@ -122,13 +138,16 @@ def _results_in(folder: Path) -> set[str]:
         return set(_RESULTS)
 
 
-def _describe(path: Path, relative: Path, readers: Mapping[str, SpectrumReader]) -> SpectrumFile:
-    if is_gzipped(relative):
-        relative = relative.with_suffix("")
-    reader = readers.get((relative.suffix or f".{relative.name}").lower())
-    whole = Path(os.path.abspath(path))  # noqa: PTH100 (drops "..", but follows no link)
-    if flex := _FLEX_PATH.search(whole.as_posix()):
-        above = relative.parts[: -len(flex[0].split("/"))]
+def _describe(
+    path: Path, readers: Mapping[str, SpectrumReader], top: Path | None = None
+) -> SpectrumFile:
+    """A file that was found in the folder `top` is named by its path below that."""
+    folders = path.parts[len(top.parts) : -1] if top else ()
+    own_name = path.stem if is_gzipped(path) else path.name
+    stem, suffix = os.path.splitext(own_name)  # noqa: PTH122 (a plate has many; Paths are slow)
+    reader = readers.get((suffix or f".{own_name}").lower())
+    if own_name in _FLEX_FILES and (flex := _FLEX_PATH.search(_absolute(path).as_posix())):
+        above = folders[: -flex[0].count("/")]
         words = (
             flex["sample"],
             flex["well"],
@@ -136,9 +155,13 @@ def _describe(path: Path, relative: Path, readers: Mapping[str, SpectrumReader])
             flex["lift"],
         )
         name = "/".join([*above, " ".join(filter(None, words)).rstrip("/")])
-    elif relative.name == "fid":
-        name = "/".join(relative.parts[:-1]) or whole.parent.name
+    elif own_name == "fid":
+        name = "/".join(folders) or _absolute(path).parent.name
     else:
-        name = (relative.with_suffix("") if reader else relative).as_posix()
+        name = "/".join([*folders, stem if reader else own_name])
     # A file's name need not be valid Unicode, but a table must be.
-    return SpectrumFile(path, name.encode(errors="replace").decode(), reader)
+    return SpectrumFile(path, name.encode(errors="replace").decode(), reader, top is not None)
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 (drops "..", but follows no link)

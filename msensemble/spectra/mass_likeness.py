@@ -1,6 +1,7 @@
 """Tells masses from other numbers, where no heading does."""
 
 from math import lgamma, log
+from statistics import median
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def may_be_masses(values: Floats) -> bool:
     """In range, and with the varied fractions that counts and round numbers lack."""
     if not are_in_range(values):
         return False
-    return len(np.unique((values % 1).round(3))) > min(len(values) / 2, _FEWEST_FRACTIONS)
+    return len(set((values % 1).round(3).tolist())) > min(len(values) / 2, _FEWEST_FRACTIONS)
 
 
 def look_like_masses(values: Floats, order_counts: bool = True) -> bool:
@@ -70,6 +71,6 @@ def restart(mz: Floats) -> int | None:
 
 def is_sampled_evenly(mz: Floats) -> bool:
     steps = np.abs(np.diff(mz))
-    if len(steps) < 2 or np.median(steps) >= 1:
+    if len(steps) < 2 or median(steps.tolist()) >= 1:
         return False
     return bool((np.abs(np.diff(steps)) <= 0.5 * steps[1:]).mean() > _SAMPLED_EVENLY)

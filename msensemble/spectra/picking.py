@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,6 +29,8 @@ __all__ = ["Batch", "Picking", "Spot", "as_sources", "pick", "pick_batch"]
 
 # Threads share the spectra of a file of this size. Smaller files are shared out whole.
 _LARGE_FILE_BYTES = 16 << 20
+# Files that are smaller on average are peak lists, over which threads only wait for each other.
+_SHARED_FILE_BYTES = 16 << 10
 # More would only wait for the interpreter, each with a spectrum in memory.
 _MOST_THREADS = 8
 
@@ -83,6 +84,13 @@ def pick_batch(
     return Batch(list(picking.spots(progress, replicates)), +picking.skipped, picking.paths)
 
 
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except (OSError, ValueError):  # reading it will say why
+        return 0
+
+
 class Picking:
     """A run that hands on each peak list as soon as it is ready, in the order of the input."""
 
@@ -128,11 +136,11 @@ class Picking:
             raise InputError(self.failures[0] + others)
 
     def _spots_by_file(self) -> Iterator[Iterable[Spot]]:
+        sizes = {file.path: _size(file.path) for file in self._files}
+        is_worth_sharing = sum(sizes.values()) > _SHARED_FILE_BYTES * len(sizes)
+
         def is_large(file: SpectrumFile) -> bool:
-            is_there = os.path.isfile(file.path)  # noqa: PTH113 (raises nothing)
-            return len(self._files) == 1 or (
-                is_there and file.path.stat().st_size > _LARGE_FILE_BYTES
-            )
+            return len(self._files) == 1 or sizes[file.path] > _LARGE_FILE_BYTES
 
         def pick_whole(file: SpectrumFile) -> tuple[list[Spot], Counter[str]]:
             skipped: Counter[str] = Counter()
@@ -142,7 +150,8 @@ class Picking:
             if are_large:
                 yield from (self._pick_file(file, self.skipped, self._n_threads) for file in files)
                 continue
-            for spots, skipped in thread_map(pick_whole, files, self._n_threads):
+            n_threads = self._n_threads if is_worth_sharing else 1
+            for spots, skipped in thread_map(pick_whole, files, n_threads):
                 self.skipped.update(skipped)
                 yield spots
 
@@ -181,6 +190,6 @@ class Picking:
             return Spot(name, failure=f"{where}: {error}", path=path)
         declared = peaks.declared.over(spectrum.declared)
         are_average = peaks.average_masses or declared.mass_type == "average"
-        peaks = replace(peaks, average_masses=are_average, declared=declared)
+        peaks = PeakList(peaks.mz, peaks.intensity, are_average, declared)
         sketch = sketch_of(spectrum, peaks.mz, self._sketch_range) if self._sketch_range else None
         return Spot(name, peaks, "", path, spectrum.native_id, spectrum.id_format, sketch)

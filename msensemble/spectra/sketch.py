@@ -37,6 +37,8 @@ class Sketch:
 
 def sketch_of(spectrum: Spectrum, picked: Floats, mass_range: tuple[float, float]) -> Sketch | None:
     """None unless the cleaned spectrum is a profile within that range."""
+    if len(spectrum.mz) < FEWEST_POINTS:
+        return None
     within = slice(*spectrum.mz.searchsorted(mass_range))
     mz = spectrum.mz[within]
     if spectrum.intensity is None or spectrum.mass_type or not _is_profile(mz):

@@ -120,7 +120,7 @@ class Spectrum:
         Raises:
             InputError: For values that no instrument gives, or too many points.
         """
-        mz = np.require(self.mz, float, ["C", "W", "E"])  # pyopenms takes no read-only array
+        mz = _as_plain_array(self.mz)
         refuse_too_many_points(mz.size)
         if mz.ndim != 1:
             raise InputError(f"the m/z values have shape {mz.shape}, not one dimension")
@@ -131,7 +131,7 @@ class Spectrum:
             raise InputError("an m/z is missing, negative or not finite")
         if self.intensity is None:
             return replace(self, mz=mz)
-        intensity = np.require(self.intensity, float, ["C", "W", "E"])
+        intensity = _as_plain_array(self.intensity)
         if intensity.shape != mz.shape:
             raise InputError(f"there are {mz.size} m/z values and {intensity.size} intensities")
         if not np.isfinite(intensity).all():
@@ -168,6 +168,11 @@ class PeakList:
     def mass_type(self) -> MassType:
         """Either "monoisotopic" or "average"."""
         return "average" if self.average_masses else "monoisotopic"
+
+
+def _as_plain_array(values: Floats) -> Floats:
+    array = np.asarray(values, float, order="C")
+    return array if array.flags.writeable else array.copy()  # pyopenms takes no read-only array
 
 
 def as_mass_type(word: object) -> MassType | None:
