@@ -1,7 +1,6 @@
 """Every peptide form of a database, by protein and in order of mass."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -38,6 +37,8 @@ class PeptideIndex:
     share: Floats  # the chance that a peak of its protein is this form
     odds: Floats  # as in `forms`, where the search would wait on memory for it
     row: Ints  # in `forms`
+    # One row for each 1 / CELLS_PER_DA of m/z, from zero to the heaviest form:
+    first_in_cell: Ints  # the first of `mz` at or above the cell's lower edge; then len(mz)
     # One row for each ENVELOPE_STEP of m/z:
     envelope: Floats  # how many of all forms are expected to show there
 
@@ -60,16 +61,9 @@ class PeptideIndex:
     def forms_of(self, protein: int) -> Forms:
         return self.forms[self.first_form[protein] : self.first_form[protein + 1]]
 
-    @cached_property
-    def _first_in_cell(self) -> Ints:
-        edges = np.arange(int(self.mz[-1] * CELLS_PER_DA) + 1, dtype=np.float32) / CELLS_PER_DA
-        return np.append(self.mz.searchsorted(edges), len(self.mz))
-
     def between(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
         """The first form above each low m/z, and the first above each high one."""
-        found = matching.spans(
-            self.mz, self._first_in_cell, CELLS_PER_DA, low.ravel(), high.ravel()
-        )
+        found = matching.spans(self.mz, self.first_in_cell, CELLS_PER_DA, low.ravel(), high.ravel())
         return found[0].reshape(low.shape), found[1].reshape(low.shape)
 
     def proteins_with_all(self, mz: Floats) -> set[int]:

@@ -26,7 +26,7 @@ from .forms import FormModel
 from .index import PeptideIndex
 from .indexing import build_index
 
-INDEX_FORMAT = 6
+INDEX_FORMAT = 7
 CHECKSUM = "checksum.txt"
 MOST_CACHED_BYTES = 8 << 30
 

@@ -17,6 +17,7 @@ from ..progress import Progress, silent
 from ..threads import thread_map
 from .forms import FormModel
 from .index import (
+    CELLS_PER_DA,
     ENVELOPE_STEP,
     LOG_ODDS_GRID,
     ODDS_WITHOUT_MODEL,
@@ -60,7 +61,9 @@ def build_index(
     arrays["odds"] = arrays["form_odds"]
     mz, row = _in_rising_order(arrays["form_mz"].astype(np.float32))
     arrays.update(list(thread_map(by_mass, ["protein", "share", "odds"], n_jobs)))
+    edges = np.arange(int(mz[-1] * CELLS_PER_DA) + 1, dtype=np.float32) / CELLS_PER_DA
     arrays |= {
+        "first_in_cell": np.append(mz.searchsorted(edges), len(mz)),
         "row": row,
         "mz": mz,
         "envelope": arrays["envelope"].sum(axis=0),
