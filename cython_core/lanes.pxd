@@ -24,6 +24,9 @@ cdef extern from * nogil:
       #define lanes_if_less(a, b, yes, no) \\
           _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), no, yes)
       #define lanes_permute(a, at) _mm512_permutexvar_ps(_mm512_cvttps_epi32(at), a)
+      #define lanes_zip(a, b, half) _mm512_permutex2var_ps(a, _mm512_add_epi32( \\
+          _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23), \\
+          _mm512_set1_epi32(8 * (half))), b)
     #elif defined(__AVX2__)
       #include <immintrin.h>
       #define WIDTH 8
@@ -32,6 +35,8 @@ cdef extern from * nogil:
       #define lanes_if_less(a, b, yes, no) \\
           _mm256_blendv_ps(no, yes, _mm256_cmp_ps(a, b, _CMP_LT_OQ))
       #define lanes_permute(a, at) _mm256_permutevar8x32_ps(a, _mm256_cvttps_epi32(at))
+      #define lanes_zip(a, b, half) _mm256_permute2f128_ps( \\
+          _mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), (half) ? 0x31 : 0x20)
     #else
       #define WIDTH 4
       typedef struct { float at[WIDTH]; } lanes;
@@ -50,6 +55,7 @@ cdef extern from * nogil:
       LANEWISE(if_less, (lanes a, lanes b, lanes yes, lanes no),
                a.at[i] < b.at[i] ? yes.at[i] : no.at[i])
       LANEWISE(permute, (lanes a, lanes at), a.at[(int)at.at[i] & (WIDTH - 1)])
+      LANEWISE(zip, (lanes a, lanes b, int half), (i & 1 ? b : a).at[(i + half * WIDTH) / 2])
       static inline void lanes_storeu(float *p, lanes a)
           { for (int i = 0; i < WIDTH; i++) p[i] = a.at[i]; }
     #endif
@@ -71,6 +77,8 @@ cdef extern from * nogil:
     lanes greatest "lanes_op(max)"(lanes a, lanes b)
     lanes if_less "lanes_if_less"(lanes a, lanes b, lanes yes, lanes no)
     lanes permute "lanes_permute"(lanes a, lanes at)  # a[at % WIDTH]
+    # a[0], b[0], a[1], b[1], ... from their first halves or, with a literal 1, their second.
+    lanes interleave "lanes_zip"(lanes a, lanes b, int half)
 
 
 cdef enum:
@@ -121,3 +129,21 @@ cdef inline lanes look_up(const float *table, Py_ssize_t length, lanes at) noexc
         found = if_less(at, splat(start), found, permute(load(table + start), at))
         start += WIDTH
     return found
+
+
+cdef inline void transpose(
+    const float *source, Py_ssize_t source_pitch, float *target, Py_ssize_t target_pitch
+) noexcept nogil:
+    """A square of WIDTH rows, by interleaving its halves log2(WIDTH) times."""
+    cdef lanes[WIDTH] rows, mixed
+    cdef int i
+    for i in range(WIDTH):
+        rows[i] = load(source + i * source_pitch)
+    for _ in range(4 if WIDTH == 16 else 3 if WIDTH == 8 else 2):
+        for i in range(WIDTH // 2):
+            mixed[2 * i] = interleave(rows[i], rows[i + WIDTH // 2], 0)
+            mixed[2 * i + 1] = interleave(rows[i], rows[i + WIDTH // 2], 1)
+        for i in range(WIDTH):
+            rows[i] = mixed[i]
+    for i in range(WIDTH):
+        store(target + i * target_pitch, rows[i])

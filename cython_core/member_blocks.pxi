@@ -13,6 +13,14 @@ cdef aligned_zeros(shape, dtype=np.float32):
     return raw[start:start + size].view(dtype).reshape(shape)
 
 
+cdef in_whole_groups(table):
+    """An aligned copy, with zeros that fill the last axis up to whole groups."""
+    *others, length = table.shape
+    result = aligned_zeros((*others, padded(length)))
+    result[..., :length] = table
+    return result
+
+
 cdef to_blocks(by_member):
     """(member, ...) to (block, flattened ..., lane). Spare lanes hold zeros."""
     by_member = np.asarray(by_member).reshape(len(by_member), -1)

@@ -1,95 +1,4 @@
-cdef enum:
-    ROWS_AT_ONCE = 128
-
-cdef double LARGEST_INPUT = 1e12  # standard deviations; its square must fit a float
-
-
-cdef class FeatureSpace:
-    """Standardises rows and warps them, with the row as the last axis."""
-
-    cdef const double[::1] mean, scale
-    cdef const float[:, ::1] knots, gradients, floors  # (piece, feature), in whole groups
-
-    def __init__(self, mean, scale, knots, values):
-        self.mean, self.scale = mean, 1 / scale
-        spans = np.diff(knots)
-        gradients = np.diff(values) / np.where(spans > 0, spans, np.float32(1))
-        padding = (0, padded(len(mean)) - len(mean)), (0, 0)
-        self.knots = np.ascontiguousarray(np.pad(knots, padding).T)
-        self.gradients = np.ascontiguousarray(np.pad(gradients, padding).T)
-        self.floors = np.ascontiguousarray(np.pad(values[:, :1], padding).T)
-
-    def columns(self, const floating[:, ::1] X):
-        """Shape (features, rows), with the rows padded by zeros to whole groups."""
-        result = aligned_zeros((X.shape[1], padded(X.shape[0])))
-        cdef float[:, ::1] out = result
-        cdef Py_ssize_t n_rows = X.shape[0], start = 0
-        with nogil:
-            while start < n_rows:
-                place_rows(
-                    self, &X[start, 0], min(<Py_ssize_t>ROWS_AT_ONCE, n_rows - start),
-                    &out[0, start], out.shape[1],
-                )
-                start += ROWS_AT_ONCE
-        result[:, n_rows:] = 0
-        return result
-
-
-cdef inline float standardised(double x, double mean, double scale, double most) noexcept nogil:
-    return max(-most, min(most, (x - mean) * scale))
-
-
-cdef inline lanes fetch(const float *source, const bint across) noexcept nogil:
-    return load(source) if across else splat(source[0])
-
-
-cdef inline void warp(
-    FeatureSpace space, float *values, Py_ssize_t feature, const bint across
-) noexcept nogil:
-    """One vector: of a feature's rows or, if `across`, of one row's features from this one on."""
-    cdef lanes x = load(values), total, left, right
-    cdef Py_ssize_t piece
-    if space.knots.shape[0] == 0:
-        return
-    total, right = fetch(&space.floors[0, feature], across), fetch(&space.knots[0, feature], across)
-    for piece in range(space.gradients.shape[0]):
-        left, right = right, fetch(&space.knots[piece + 1, feature], across)
-        total = add_product(
-            total, fetch(&space.gradients[piece, feature], across),
-            sub(greatest(least(x, right), left), left),
-        )
-    store(values, total)
-
-
-cdef void place_rows(
-    FeatureSpace space, const floating *X, Py_ssize_t n_rows, float *out, Py_ssize_t pitch
-) noexcept nogil:
-    cdef Py_ssize_t n_features = space.mean.shape[0], feature, row, vector
-    cdef float *column
-    cdef double mean, scale, most = LARGEST_INPUT  # local, or each store would reload them
-    for feature in range(n_features):
-        column, mean, scale = out + feature * pitch, space.mean[feature], space.scale[feature]
-        for row in range(n_rows):
-            column[row] = standardised(X[row * n_features + feature], mean, scale, most)
-        for row in range(n_rows, padded(n_rows)):
-            column[row] = 0
-        for vector in range((n_rows + WIDTH - 1) // WIDTH):
-            warp(space, column + vector * WIDTH, feature, False)
-
-
-cdef void place_one_row(FeatureSpace space, const floating *x, float *out) noexcept nogil:
-    """The features side by side, and zeros up to a whole group."""
-    cdef Py_ssize_t n_features = space.mean.shape[0], feature, vector
-    cdef const double *mean = &space.mean[0]
-    cdef const double *scale = &space.scale[0]
-    cdef double most = LARGEST_INPUT
-    for feature in range(n_features):
-        out[feature] = standardised(x[feature], mean[feature], scale[feature], most)
-    for feature in range(n_features, padded(n_features)):
-        out[feature] = 0
-    for vector in range(padded(n_features) // WIDTH):
-        warp(space, out + vector * WIDTH, vector * WIDTH, True)
-
+# Applies a fitted ensemble to rows.
 
 cdef class Members:
     """The arrays of a fitted ensemble, held so that a call costs next to nothing."""
@@ -98,21 +7,10 @@ cdef class Members:
     cdef const float[:, :, ::1] prototypes, slopes
     cdef const float[:, ::1] levels
     cdef const float[::1] softness, weights
-    cdef SideBySide side_by_side  # made when first needed
 
     def __init__(self, subspaces, sizes, prototypes, levels, slopes, softness, weights):
         self.subspaces, self.sizes, self.prototypes = subspaces, sizes, prototypes
         self.levels, self.slopes, self.softness, self.weights = levels, slopes, softness, weights
-
-    def predict(self, FeatureSpace space, X, double scale, double mean, double[::1] out):
-        """Writes the weighted sum of the members' outputs, times `scale`, plus `mean`."""
-        if len(X) == 1 and self.side_by_side is None:
-            self.side_by_side = SideBySide(self)
-        # By hand, as Cython takes longer to choose a type than one row takes to predict.
-        if X.itemsize == sizeof(float):
-            predict_rows[float](self, space, X, scale, mean, out)
-        else:
-            predict_rows[double](self, space, X, scale, mean, out)
 
     def outputs(self, const float[:, ::1] columns):
         """Each member's output for `FeatureSpace.columns`, padding included."""
@@ -127,36 +25,64 @@ cdef class Members:
         return result
 
 
-cdef predict_rows(
-    Members members, FeatureSpace space, const floating[:, ::1] X, double scale, double mean,
-    double[::1] out,
-):
-    cdef Py_ssize_t pitch = min(<Py_ssize_t>ROWS_AT_ONCE, padded(X.shape[0]))
+cdef class Ensemble:
+    """The members' weighted sum, times `scale`, plus `mean`, plus `line` times the raw row."""
+
+    cdef Members members
+    cdef FeatureSpace space
+    cdef double scale, mean
+    cdef const double[::1] line
+    cdef const uint8_t[::1] is_used
+    cdef SideBySide side_by_side  # made when first needed
+
+    def __init__(self, Members members, FeatureSpace space, scale, mean, line):
+        self.members, self.space, self.scale, self.mean = members, space, scale, mean
+        self.line = line
+        has_dim = np.arange(members.subspaces.shape[1]) < np.asarray(members.sizes)[:, 1:]
+        uses = np.bincount(np.asarray(members.subspaces)[has_dim], minlength=len(line))
+        self.is_used = (uses > 0).view(np.uint8)
+
+    def predict(self, X, double[::1] out):
+        cdef const float[:, ::1] singles
+        cdef const double[:, ::1] doubles
+        # By hand, as Cython takes longer to choose a type than one row takes to predict.
+        if X.itemsize == sizeof(float):
+            singles = X
+            predict_rows[float](self, &singles[0, 0], singles.shape[0], &out[0])
+        else:
+            doubles = X
+            predict_rows[double](self, &doubles[0, 0], doubles.shape[0], &out[0])
+
+
+cdef predict_rows(Ensemble ensemble, const floating *X, Py_ssize_t n_all, double *out):
+    cdef Members members = ensemble.members
+    if n_all == 1 and ensemble.side_by_side is None:
+        ensemble.side_by_side = SideBySide(members)
+    cdef Py_ssize_t pitch = GROUP if n_all == 1 else ROWS_AT_ONCE
     cdef Py_ssize_t n_scratch = (members.slopes.shape[2] + 2 * members.slopes.shape[1]) * WIDTH
-    cdef Py_ssize_t start = 0, n_rows, m, row
-    cdef SideBySide side_by_side = members.side_by_side
+    cdef Py_ssize_t n_features = ensemble.line.shape[0], start = 0, n_rows, m, row
     cdef float[ROWS_AT_ONCE] totals
     cdef Member member
-    cdef size_t n_floats = (X.shape[1] + 1) * pitch + n_scratch
-    cdef char *memory = <char *>malloc(n_floats * sizeof(float) + 64)
+    cdef Demand demand = Demand(&ensemble.is_used[0], &ensemble.line[0], out)
+    cdef char *memory = <char *>malloc(((n_features + 1) * pitch + n_scratch) * sizeof(float) + 64)
     if memory == NULL:
         raise MemoryError
     cdef float *rows = <float *>(memory + (-<size_t>memory & 63))
     with nogil:
-        while start < X.shape[0]:
-            n_rows = min(pitch, X.shape[0] - start)
-            if X.shape[0] == 1:
+        while start < n_all:
+            n_rows, demand.sums = min(pitch, n_all - start), out + start
+            if n_all == 1:
                 rows[0] = 0
-                place_one_row(space, &X[0, 0], rows + GROUP)
-                totals[0] = one_row(side_by_side, rows, rows + (X.shape[1] + 1) * pitch)
+                place_one_row(ensemble.space, X, rows + GROUP, &demand)
+                totals[0] = one_row(ensemble.side_by_side, rows, rows + (n_features + 1) * pitch)
             else:
-                place_rows(space, &X[start, 0], n_rows, rows, pitch)
+                place_rows(ensemble.space, X + start * n_features, n_rows, rows, &demand)
                 memset(totals, 0, sizeof(totals))
                 for m in range(members.weights.shape[0]):
                     member = member_at(members, m)
                     add_outputs(&member, rows, pitch, n_rows, members.weights[m], totals)
             for row in range(n_rows):
-                out[start + row] = totals[row] * scale + mean
+                out[start + row] += totals[row] * ensemble.scale + ensemble.mean
             start += n_rows
     free(memory)
 

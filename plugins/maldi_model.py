@@ -14,6 +14,7 @@ from msensemble.plugin import (
     FeatureExtractor,
     Floats,
     Learner,
+    MapEnsemble,
     Peptides,
     State,
     hookimpl,
@@ -63,6 +64,7 @@ class RidgeThenMaps:
     """
 
     slopes: Floats
+    ensemble: MapEnsemble  # the maps with the line
 
     def __init__(self, alpha: float = 50.0, **options: Any) -> None:
         self.alpha = alpha
@@ -73,16 +75,21 @@ class RidgeThenMaps:
 
         spread = X.std(axis=0, dtype=float).clip(LEAST_SPREAD)
         line = Ridge(self.alpha).fit(X / spread, y, sample_weight)
-        self.slopes = (line.coef_ / spread).astype(np.float32)
-        self.maps.fit(X, y - self._linear_part(X), sample_weight)  # the maps take the intercept
+        return self._fit_maps(line.coef_ / spread, X, y, sample_weight)
+
+    def _fit_maps(self, slopes: Floats, X: Floats, y: Floats, weights: Floats | None) -> Self:
+        """The maps also take the intercept."""
+        slopes = slopes.astype(np.float32)
+        # Not BLAS, whose rounding depends on how many rows come together.
+        self.maps.fit(X, y - np.einsum("ij,j->i", X, slopes), weights)
+        self._join(slopes)
         return self
 
-    def predict(self, X: Floats) -> Floats:
-        return self._linear_part(X) + self.maps.predict(X)
+    def _join(self, slopes: Floats) -> None:
+        self.slopes, self.ensemble = slopes, replace(self.maps.ensemble, line=slopes)
 
-    def _linear_part(self, X: Floats) -> Floats:
-        # Not BLAS, whose rounding depends on how many rows come together.
-        return np.einsum("ij,j->i", X, self.slopes)
+    def predict(self, X: Floats) -> Floats:
+        return self.ensemble.predict(X)
 
     def get_state(self) -> State:
         state = self.maps.get_state()
@@ -90,8 +97,8 @@ class RidgeThenMaps:
 
     def set_state(self, state: State) -> None:
         layout = (np.float32, state.arrays["ridge_slopes"].size)
-        self.slopes = state.checked_arrays(ridge_slopes=layout)["ridge_slopes"]
         self.maps.set_state(state)
+        self._join(state.checked_arrays(ridge_slopes=layout)["ridge_slopes"])
 
 
 class LogisticThenMaps(RidgeThenMaps):
@@ -112,12 +119,10 @@ class LogisticThenMaps(RidgeThenMaps):
         rows = np.flatnonzero(parts)
         line = LogisticRegression(C=1 / self.alpha, solver="newton-cholesky", tol=1e-3)
         line.fit(scaled[rows % len(y)], is_seen[rows], parts[rows])
-        self.slopes = (line.coef_[0] / spread).astype(np.float32)
         share = line.predict_proba(scaled)[:, 1]
         variance = (share * (1 - share)).clip(LEAST_VARIANCE)
         log_odds = line.decision_function(scaled) + (y - share) / variance
-        self.maps.fit(X, log_odds - self._linear_part(X), weights * variance)
-        return self
+        return self._fit_maps(line.coef_[0] / spread, X, log_odds, weights * variance)
 
 
 @hookimpl

@@ -235,3 +235,41 @@ def test_rows_too_many_to_keep_gathered_train_alike(case):
         for x, r, o in ((X, rates, orders), (*many, order))
     )
     assert np.array_equal(few[1], lots[1])
+
+
+@pytest.mark.parametrize("n_features", [3, 16, 37])
+def test_a_line_adds_to_the_maps_in_any_batch_and_precision(kernels, n_features):
+    random = np.random.default_rng(0)
+    X, line = random.normal(size=(150, n_features)).astype("f4"), random.normal(size=n_features)
+    fitted = LerrancoRegressor(4, random_state=0).fit(X, X[:, 0] ** 2).ensemble_
+    scaling = fitted.scaling
+    space = kernels.FeatureSpace(*list(vars(scaling).values())[:4])
+    units = scaling.target_scale.item(), scaling.target_mean.item()
+    ensemble = kernels.Ensemble(
+        kernels.Members(*vars(fitted.members).values()), space, *units, line
+    )
+
+    def predicted(rows):
+        ensemble.predict(rows, out := np.empty(len(rows)))
+        return out.tolist()
+
+    expected = fitted.member_outputs(X).mean(axis=0) + X @ line
+    assert_allclose(predicted(X), expected, atol=1e-5)
+    assert predicted(X) == predicted(X.astype(float)) == [predicted(row[None])[0] for row in X]
+
+
+@pytest.mark.parametrize("n_sums", [5, 21, 110])
+def test_bond_sums_and_their_steps(kernels, n_sums):
+    random = np.random.default_rng(0)
+    bonds = random.uniform(1, 2, size=(4, 4, n_sums)).astype("f4")
+    residues, starts = random.integers(1, 4, 50, np.uint8), np.arange(20)
+    ends = starts + random.integers(1, 30, 20)
+    # Neighbours, with the divisor in their midst.
+    steps = np.array([(kernels.OPERATIONS.index("divide"), at, 2, 1) for at in range(5)], "f4")
+    table = kernels.BondFeatures(bonds, np.zeros((0, 4, 0), "f4"), steps, None)
+    for row, start, end in zip(table.of_spans(residues, starts, ends), starts, ends, strict=True):
+        letters = [0, *residues[start:end], 0]
+        expected = bonds[letters[:-1], letters[1:]].sum(axis=0)
+        for column in range(5):
+            expected[column] /= 1 + expected[2]
+        assert_allclose(row, expected, rtol=1e-5)

@@ -139,3 +139,12 @@ def test_a_stored_file_of_format_2_answers_as_it_did():
 
 def test_the_shipped_model_can_answer_for_every_peptide_that_it_saw():
     assert default_model().held_out.is_complete
+
+
+def test_the_checksum_follows_the_content(tmp_path):
+    shipped = PeakIntensityPredictor.load("maldi")
+    shipped.save(tmp_path / "copy.msmodel")
+    copy = PeakIntensityPredictor.load(tmp_path / "copy.msmodel").model
+    moved = replace(copy, held_out=replace(copy.held_out, shifts=copy.held_out.shifts + 1))
+    assert SearchModel(shipped.model).checksum == SearchModel(copy).checksum
+    assert SearchModel(moved).checksum != SearchModel(copy).checksum

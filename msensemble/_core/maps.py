@@ -26,6 +26,10 @@ if INSTRUCTION_SET not in _usable:
 
 _build = import_module(f"{__name__}_{INSTRUCTION_SET}")
 GROUP = 16  # arrays of rows are padded to a multiple of this, the widest vector
+OPERATIONS = _build.OPERATIONS
+BondFeatures = _build.BondFeatures
+EndFeatures = _build.EndFeatures
+Ensemble = _build.Ensemble
 FeatureSpace = _build.FeatureSpace
 Members = _build.Members
 permutation_losses = _build.permutation_losses

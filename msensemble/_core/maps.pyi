@@ -2,6 +2,18 @@ from ..arrays import Bools, Floats, Ints
 
 INSTRUCTION_SET: str
 GROUP: int
+OPERATIONS: tuple[str, ...]
+
+class EndFeatures:
+    def __init__(
+        self, before: Floats, first: Floats, last: Floats, after: Floats, unknown_flanks: Floats
+    ) -> None: ...
+
+class BondFeatures:
+    def __init__(
+        self, bonds: Floats, positions: Floats, steps: Floats, end_features: EndFeatures | None
+    ) -> None: ...
+    def of_spans(self, residues: Ints, starts: Ints, ends: Ints) -> Floats: ...
 
 class FeatureSpace:
     def __init__(self, mean: Floats, scale: Floats, knots: Floats, values: Floats) -> None: ...
@@ -18,10 +30,13 @@ class Members:
         softness: Floats,
         weights: Floats,
     ) -> None: ...
-    def predict(
-        self, space: FeatureSpace, X: Floats, scale: float, mean: float, out: Floats
-    ) -> None: ...
     def outputs(self, columns: Floats) -> Floats: ...
+
+class Ensemble:
+    def __init__(
+        self, members: Members, space: FeatureSpace, scale: float, mean: float, line: Floats
+    ) -> None: ...
+    def predict(self, X: Floats, out: Floats) -> None: ...
 
 def usable_instruction_sets() -> list[str]: ...
 def train_prototypes(

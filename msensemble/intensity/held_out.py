@@ -60,7 +60,7 @@ class HeldOutShifts:
 
     def recall(self, peptides: Peptides) -> tuple[Ints, Recall]:
         """The rows of the peptides that may have been trained on, and what is known of those."""
-        rows = np.flatnonzero(self._filter[checksums(peptides) % FILTER_SIZE])
+        rows = np.flatnonzero(self._filter.take(checksums(peptides) & (FILTER_SIZE - 1)))
         return rows, self._look_up(form_keys(peptides[rows]))
 
     def plus(self, start: Self, weights: tuple[float, float]) -> Self:
@@ -83,7 +83,7 @@ class HeldOutShifts:
     @cached_property
     def _filter(self) -> Bools:
         is_taken = np.zeros(FILTER_SIZE, bool)
-        is_taken[self.sequences % FILTER_SIZE] = True
+        is_taken[self.sequences & (FILTER_SIZE - 1)] = True
         return is_taken
 
     @cached_property

@@ -9,7 +9,6 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..hookspecs import FeatureExtractor, Learner
-from ..peptides.notation import parse_peptides
 from ..peptides.sequences import Peptides
 from ..plugin.registry import parse_choice, plugin_registry
 from ..state import State
@@ -19,7 +18,7 @@ from .held_out import SHIFTED_HEADS, HeldOutShifts
 from .model_file import Parts
 
 # Features are never held for more peptides than this on one thread.
-PEPTIDES_PER_TASK = 4096
+PEPTIDES_PER_TASK = 2048
 DOMAIN_PART = "experience"  # the applicability domain's name in model files
 UNFAMILIAR = "unfamiliar"  # asked for like a head: 1 for a peptide unlike those trained on
 
@@ -140,7 +139,8 @@ class PeptideModel:
             {name: _restored_heads(stored) for name, stored in instruments.items()},
         )
         # A trial run, so that parts that do not fit together are refused now.
-        probe = parse_peptides(["PEPTIDER"])
+        probe = Peptides.lone("PEPTIDER")
+        assert probe is not None
         if not np.isfinite(model.predict(probe, ["intensity", *heads, UNFAMILIAR])).all():
             raise InputError("it is damaged: its predictions are not finite")
         return model

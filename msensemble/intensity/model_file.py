@@ -1,5 +1,6 @@
 """The .msmodel format: a zip of model.json and .npy arrays. Nothing in it is ever executed."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -21,25 +22,35 @@ MOST_UNPACKED_BYTES = 2 << 30
 Parts = Mapping[str, tuple[str, State]]
 
 
-def pack(parts: Parts) -> bytes:
-    """The same parts always give the same bytes."""
+def _archive_members(parts: Parts) -> Iterator[tuple[str, bytes]]:
     manifest = {
         role: {"plugin": plugin, "version": s.version, "values": s.values, "arrays": list(s.arrays)}
         for role, (plugin, s) in parts.items()
     }
+    yield "model.json", json.dumps({"format": FORMAT_VERSION, "parts": manifest}, indent=1).encode()
+    for role, (_, state) in parts.items():
+        for name, array in state.arrays.items():
+            content = io.BytesIO()
+            np.save(content, array, allow_pickle=False)
+            yield f"{role}/{name}.npy", content.getvalue()
+
+
+def pack(parts: Parts) -> bytes:
+    """The same parts always give the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-
-        def add(name: str, content: bytes | str) -> None:
+        for name, content in _archive_members(parts):
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-
-        add("model.json", json.dumps({"format": FORMAT_VERSION, "parts": manifest}, indent=1))
-        for role, (_, state) in parts.items():
-            for name, array in state.arrays.items():
-                content = io.BytesIO()
-                np.save(content, array, allow_pickle=False)
-                add(f"{role}/{name}.npy", content.getvalue())
     return buffer.getvalue()
+
+
+def checksum(*models: Parts) -> str:
+    """Of the content before compression, which is slow and differs between builds of zlib."""
+    digest = hashlib.sha256()
+    for parts in models:
+        for _, content in _archive_members(parts):
+            digest.update(content)
+    return digest.hexdigest()
 
 
 def write_parts(path: Path, parts: Parts) -> None:

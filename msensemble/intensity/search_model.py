@@ -1,6 +1,5 @@
 """A peptide model as a search uses it."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +9,7 @@ from ..arrays import Floats, Ints
 from ..peptides.sequences import Peptides
 from .held_out import SHIFTED_HEADS
 from .model import PeptideModel
-from .model_file import pack
+from .model_file import checksum, pack
 from .predictor import default_model
 
 
@@ -32,8 +31,8 @@ class SearchModel:
     def checksum(self) -> str:
         lacks_shifts = isinstance(self.model, PeptideModel) and not self.model.held_out.is_complete
         borrows = lacks_shifts or "detectability" not in self.model.heads
-        borrowed = pack(default_model().to_parts()) if borrows else b""
-        return hashlib.sha256(self.file + borrowed).hexdigest()
+        models = [self.model, default_model()] if borrows else [self.model]
+        return checksum(*(model.to_parts() for model in models))
 
     def predict(self, peptides: Peptides) -> tuple[Floats, Floats]:
         heads = [head for head in SHIFTED_HEADS if head in self.model.heads]

@@ -79,18 +79,25 @@ class MapEnsemble:
     Args:
         scaling: From the user's units to those of the maps.
         members: The maps, and their weights in the ensemble's sum.
+        line: A slope for each feature, in the user's units, of a linear term that `predict` adds.
+            `to_state` leaves it out.
     """
 
     scaling: Scaling
     members: Members
+    line: Floats | None = None
 
     @cached_property
-    def _kernel(self) -> tuple[maps.Members, maps.FeatureSpace, float, float]:
-        units = self.scaling.target_scale.item(), self.scaling.target_mean.item()
-        return self.members.compiled(), self.scaling.space(), *units
+    def _kernel(self) -> maps.Ensemble:
+        scaling = self.scaling
+        line = np.zeros_like(scaling.feature_mean)
+        if self.line is not None:
+            line += self.checked(self.line[None])[0]
+        units = scaling.target_scale.item(), scaling.target_mean.item()
+        return maps.Ensemble(self.members.compiled(), scaling.space(), *units, line)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.scaling, self.members)
+        return type(self), (self.scaling, self.members, self.line)
 
     def checked(self, X: Floats) -> Floats:
         """Raises an `InputError` unless the rows have the features of the training set.
@@ -115,13 +122,13 @@ class MapEnsemble:
         Returns:
             Shape (rows,).
         """
-        (members, space, scale, mean), out = self._kernel, np.empty(len(self.checked(X)))
+        kernel, out = self._kernel, np.empty(len(self.checked(X)))
         if len(X) <= ROWS_PER_TASK:
-            members.predict(space, as_rows(X), scale, mean, out)
+            kernel.predict(as_rows(X), out)
             return out
 
         def predict_rows(rows: slice) -> None:
-            members.predict(space, as_rows(X[rows]), scale, mean, out[rows])
+            kernel.predict(as_rows(X[rows]), out[rows])
 
         list(thread_map(predict_rows, chunks(len(X), ROWS_PER_TASK), n_jobs))
         return out
@@ -135,8 +142,8 @@ class MapEnsemble:
         Returns:
             Shape (members, rows).
         """
-        outputs = self._kernel[0].outputs(self.scaling.columns(self.checked(X)))[:, : len(X)]
-        return outputs * self.scaling.target_scale + self.scaling.target_mean
+        outputs = self.members.compiled().outputs(self.scaling.columns(self.checked(X)))
+        return outputs[:, : len(X)] * self.scaling.target_scale + self.scaling.target_mean
 
     def winners(self, X: Floats) -> Ints:
         """Each member's nearest node for each row.

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._core import maps
 from .._core import sequences as kernels
 from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
@@ -182,12 +183,12 @@ def _single(array: Floats) -> Floats:
     return np.ascontiguousarray(array, np.float32)
 
 
-def _end_features(tables: Mapping[str, Floats]) -> kernels.EndFeatures:
+def _end_features(tables: Mapping[str, Floats]) -> maps.EndFeatures:
     row_shape = tables["unknown_flanks"].shape
     walks = [tables[name] for name in ("before", "first", "last", "after")]
     if any(walk.shape[1:] != (N_LETTERS, *row_shape) for walk in walks):
         raise InputError("a table of features has the wrong shape")
-    return kernels.EndFeatures(**{name: _single(table) for name, table in tables.items()})
+    return maps.EndFeatures(**{name: _single(table) for name, table in tables.items()})
 
 
 class BondTable:
@@ -218,9 +219,9 @@ class BondTable:
             0 <= column < n_columns for column in columns
         ):
             raise InputError("a table of features has the wrong shape, or a step has no column")
-        coded = np.reshape([(kernels.OPERATIONS.index(s[0]), *s[1:]) for s in steps], (-1, 4))
+        coded = np.reshape([(maps.OPERATIONS.index(s[0]), *s[1:]) for s in steps], (-1, 4))
         self._arguments = bonds, positions, steps, ends
-        self._kernel = kernels.BondFeatures(
+        self._kernel = maps.BondFeatures(
             _single(bonds),
             _single(positions),
             _single(coded),
