@@ -1,4 +1,4 @@
-"""Runs the examples of the README and of docs/, each page in order in a scratch folder.
+"""Checks the links of the manual, and runs its examples, each page in order in a scratch folder.
 
 A `python` block runs, and so does an `sh` block that starts with `msensemble`. A block of any
 language whose first line is a comment with just a file's name, as `# mine.py`, is saved instead.
@@ -62,3 +62,29 @@ def test_the_examples_run(page, run, tmp_path, monkeypatch):
             else:
                 for command in code.replace("\\\n", " ").splitlines():
                     run_command(run, command)
+
+
+LINK = re.compile(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)")
+HEADING = re.compile(r"^#+ (.+)", re.M)
+
+
+def prose(page):
+    return FENCE.sub("", page.read_text("utf-8"))
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    titles = HEADING.findall(prose(page))
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+@pytest.mark.parametrize(
+    "page",
+    sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("msensemble/*/*.md")]),
+    ids=lambda page: page.name,
+)
+def test_the_links_lead_somewhere(page):
+    for path, anchor in LINK.findall(prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
