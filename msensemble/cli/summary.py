@@ -36,7 +36,7 @@ def _lines(result: Identification) -> Iterator[str]:
     yield from findings.describe_taxa(found)
     yield from findings.describe_cautions(found)
     limit = findings.DOUBTFUL
-    if n_doubtful := (found.error_probability[~found.contaminant] > limit).sum():
+    if n_doubtful := sum(hit.error_probability > limit for hit in found if not hit.contaminant):
         yield f"Identified but doubtful, with an error probability above {limit:.0%}: {n_doubtful}"
     if len(alone := result.spectra.protein[result.spectra.status == "contaminant"]):
         names = findings.some_of(alone.value_counts().index)

@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pandas as pd
 
+from .._core import cells
 from ..errors import InputError
 from ..threads import chunks
 from .files import PathLike, naming
 
-ROWS_PER_WRITE = 20_000
+ROWS_PER_WRITE = 5_000
+MZ_DECIMALS, SIGNIFICANT_DIGITS = 5, 6
+
+Escape = Callable[[list[str]], list[str]]
 
 # A spreadsheet runs a cell that starts like this, and it may drop blanks and quotes first or start
 # a new cell inside quotes. An apostrophe marks what follows it as text.
@@ -27,25 +32,31 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]
 
 def one_line(text: str) -> str:
     """For formats that cannot hold control characters."""
-    return _CONTROL.sub(" ", text).strip()
+    return (text if text.isprintable() else _CONTROL.sub(" ", text)).strip()
 
 
 def defuse(text: str) -> str:
     """Keeps a spreadsheet from running the text."""
-    return _NEEDS_APOSTROPHE.sub("'", text)
+    return _NEEDS_APOSTROPHE.sub("'", text) if _may_run(text) else text
+
+
+def _may_run(text: str) -> bool:
+    """A quick first look: a line with no tab, that starts with a letter or digit, does not."""
+    return not (text[:1].isalnum() and text.isprintable())
 
 
 def write_table(
     table: pd.DataFrame, target: Path | IO[str], header: bool = True, exact: bool = False
 ) -> None:
     """Masses get five decimals and other numbers six digits, or all digits if `exact`."""
+    names = "\t".join(_escaped([str(name) for name in table])) + "\n"
+    columns = [as_cells(column, _escaped, exact=exact) for _, column in table.items()]
+    blocks = chain([names.encode("utf-8", "replace")] * header, lines_of(columns))
     if isinstance(target, Path):
-        with target.open("w", encoding="utf-8", errors="replace", newline="") as stream:
-            write_table(table, stream, header, exact)
-        return
-    if header:
-        target.write("\t".join(_escaped([str(name) for name in table])) + "\n")
-    target.writelines(format_rows(table, _escaped, exact=exact))
+        with target.open("wb") as stream:
+            stream.writelines(blocks)
+    else:
+        target.writelines(block.decode() for block in blocks)
 
 
 def read_table(path: PathLike, types: Mapping[str, str]) -> pd.DataFrame:
@@ -70,39 +81,34 @@ def read_table(path: PathLike, types: Mapping[str, str]) -> pd.DataFrame:
     return table.rename(columns=lambda name: _ADDED_APOSTROPHE.sub("", name))
 
 
-def format_rows(
-    table: pd.DataFrame,
-    escape: Callable[[list[str]], list[str]],
-    missing: str = "",
-    exact: bool = False,
-) -> Iterator[str]:
-    """Blocks of lines. One % for a whole block is much quicker than one for each cell."""
-
-    def layout_and_cells(column: pd.Series) -> tuple[str, list[Any]]:
-        if column.dtype.kind not in "fiub":
-            return "%s", escape(_texts(column, missing))
-        layout = "%s"
-        if column.dtype.kind == "f" and not exact:
-            layout = "%.5f" if str(column.name).endswith("mz") else "%.6g"
-        if not column.hasnans:
-            return layout, column.tolist()
-        cells, is_given = np.full(len(column), missing, object), column.notna().to_numpy()
-        given = column[is_given].tolist()
-        cells[is_given] = (f"{layout}\n" * len(given) % tuple(given)).splitlines()
-        return "%s", cells.tolist()
-
-    for rows in chunks(len(table), ROWS_PER_WRITE):
-        block = table.iloc[rows]
-        layouts, columns = zip(*(layout_and_cells(c) for _, c in block.items()), strict=True)
-        cells: list[Any] = [None] * (len(block) * len(columns))
-        for place, column in enumerate(columns):
-            cells[place :: len(columns)] = column
-        yield ("\t".join(layouts) + "\n") * len(block) % tuple(cells)
+def lines_of(columns: list[cells.Column]) -> Iterator[bytes]:
+    """Blocks of tab-separated lines, in UTF-8."""
+    for rows in chunks(min((column.length for column in columns), default=0), ROWS_PER_WRITE):
+        yield cells.join_rows(columns, rows.start, rows.stop, ord("\t"), ord("\n"))
 
 
-def _texts(column: pd.Series, missing: str) -> list[str]:
-    cells: list[Any] = column.to_numpy(object, na_value=missing).tolist()
-    return cells if isinstance(column.dtype, pd.StringDtype) else list(map(str, cells))
+def as_cells(
+    column: pd.Series, escape: Escape, missing: str = "", exact: bool = False
+) -> cells.Column:
+    """A column as compiled code writes it. `escape` gets its texts."""
+    kind, values = column.dtype.kind, column.array
+    if kind == "f" and not exact:
+        numbers = values.to_numpy(float, na_value=np.nan)
+        if str(column.name).endswith("mz"):
+            return cells.Reals(numbers, MZ_DECIMALS, after_point=True, missing=missing)
+        return cells.Reals(numbers, SIGNIFICANT_DIGITS, after_point=False, missing=missing)
+    if kind == "i":
+        return cells.Integers(values.to_numpy(np.int64, na_value=0), values.isna(), missing)
+    if kind == "b":
+        return cells.Words(values.to_numpy(np.int64, na_value=-1), ["False", "True"], missing)
+    if isinstance(values, pd.arrays.NumpyExtensionArray):  # hashing would take 1 for True
+        places, distinct = np.where(values.isna(), -1, np.arange(len(values))), values
+    else:
+        places, distinct = values.factorize()
+    words = np.asarray(distinct, object).tolist()
+    if not isinstance(column.dtype, pd.StringDtype) or places.min(initial=0) < 0:
+        words = list(map(str, words))
+    return cells.Words(places, words if kind in "fu" else escape(words), missing)
 
 
 def _escaped(texts: list[str]) -> list[str]:

@@ -1,17 +1,30 @@
 """What mzTab and idXML both hold: identified proteins, their matches, and modification sites."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Ints
 from ..peptides.chemistry import PROTON, Modification, find_modification
-from ..peptides.sequences import Peptides, join_sequences
+from ..peptides.sequences import N_LETTERS, Peptides, join_sequences
 from ..peptides.sites import carried_modifications
 from ..results.identification import Identification
 from ..results.tables import FORM_KEY
+from ..results.types import Texts, rows_of, texts_of
 from ..search.chemistry import FREE
+
+# By ASCII code. The 0 between proteins is a dash, which no sequence holds.
+NEIGHBOURS = pd.CategoricalDtype([{0: "-", ord("-"): ""}.get(c, chr(c)) for c in range(N_LETTERS)])
+MATCH_COLUMNS = [
+    *FORM_KEY,
+    *("protein", "sequence", "mz", "observed_mz", "error_ppm", "intensity"),
+    "predicted_log_intensity",
+]
 
 
 @dataclass(frozen=True)
@@ -23,47 +36,58 @@ class Placement:
     count: int
 
 
+class Matches(NamedTuple):
+    table: pd.DataFrame
+    placements: list[list[Placement]]  # those of a row are at its number in the column `placements`
+
+
 def identified_proteins(result: Identification) -> pd.DataFrame:
     """Each protein once, with its best hit."""
     hits = result.proteins[result.proteins.identified]
     return hits.sort_values("expect", kind="stable").drop_duplicates("protein")
 
 
-def spectrum_sources(result: Identification) -> pd.DataFrame:
-    """Each spectrum's file, the number of that file from 1, and its id there if known."""
-    columns = ["spectrum", "file", "native_id", "id_format", "ion", "cysteine"]
-    sources = result.spectra.reindex(columns=columns).fillna("").astype(str)
-    return sources.assign(run=sources.groupby("file", sort=False).ngroup() + 1)
+def spectrum_sources(result: Identification) -> dict[str, Texts]:
+    """Each spectrum's `file`, its `native_id` there if known, `id_format`, `ion` and `cysteine`."""
+    names = ["file", "native_id", "id_format", "ion", "cysteine"]
+    return {name: texts_of(result.spectra, name) for name in names}
 
 
-def identified_matches(result: Identification) -> pd.DataFrame:
-    """The matched peptides, with their hit's figures, source, neighbours and placements."""
-    hits = result.proteins.loc[result.proteins.identified]
-    matches = (
-        result.peptides[result.peptides.matched & result.peptides.identified]
-        .merge(hits[["spectrum", "component", "expect", "q_value"]])
-        .merge(spectrum_sources(result)[["spectrum", "run", "native_id", "ion", "cysteine"]])
-    )
+def identified_matches(result: Identification) -> Matches:
+    """The matched peptides, with their hit's `expect`, their neighbours and their placements.
+
+    The column `source` is the row of the spectrum.
+    """
+    proteins, listed = result.proteins, result.peptides
+    hits = proteins.loc[proteins.identified, ["spectrum", "component", "expect"]]
+    matches = listed.loc[listed.matched & listed.identified, MATCH_COLUMNS].merge(hits)
+    source = rows_of(matches.spectrum, result.spectra.spectrum)
+    if (source < 0).any():
+        matches, source = matches[source >= 0], source[source >= 0]
     residues, borders = join_sequences(list(result.sequences.values()))
-    offset = borders[pd.Index(list(result.sequences)).get_indexer(matches.protein)]
+    offset = borders[rows_of(matches.protein, list(result.sequences))]
     peptides = Peptides(
         residues,
         offset + matches.start.to_numpy(np.int64),
         offset + matches.end.to_numpy(np.int64) + 1,
         _modification_counts(matches, result.tables["modifications"]),
     )
+    sources = spectrum_sources(result)
+    numbers, placements = _placements_by_cysteine(result, peptides, sources["cysteine"], source)
     # These formats have no neutral masses, so those are written as MH+.
-    is_negative = matches.ion == "M-H-"
-    mz = matches.mz - 2 * PROTON * is_negative
-    return matches.assign(
+    is_negative, is_neutral = ((sources["ion"] == ion)[source] for ion in ("M-H-", "M"))
+    mz = matches.mz.to_numpy(float) - 2 * PROTON * is_negative
+    table = matches.assign(
+        source=source,
         charge=np.where(is_negative, -1, 1),
         mz=mz,
-        observed_mz=matches.observed_mz + PROTON * (matches.ion == "M"),
-        pre=[chr(letter or ord("-")) for letter in residues[peptides.starts - 1].tolist()],
-        post=[chr(letter or ord("-")) for letter in residues[peptides.ends].tolist()],
-        calibrated_mz=mz * (1 + 1e-6 * matches.error_ppm),
-        placements=_placements_by_cysteine(result, peptides, matches.cysteine),
+        observed_mz=matches.observed_mz.to_numpy(float) + PROTON * is_neutral,
+        pre=pd.Categorical.from_codes(residues[peptides.starts - 1], dtype=NEIGHBOURS),
+        post=pd.Categorical.from_codes(residues[peptides.ends], dtype=NEIGHBOURS),
+        calibrated_mz=mz * (1 + 1e-6 * matches.error_ppm.to_numpy(float)),
+        placements=numbers,
     )
+    return Matches(table, placements)
 
 
 def searched_modifications(result: Identification) -> dict[str, tuple[str, ...]]:
@@ -84,34 +108,42 @@ def _fixed_with(result: Identification, cysteine: str) -> tuple[str, ...]:
 
 
 def _placements_by_cysteine(
-    result: Identification, peptides: Peptides, cysteine: pd.Series
-) -> pd.Series:
+    result: Identification, peptides: Peptides, cysteine: Texts, source: Ints
+) -> tuple[Ints, list[list[Placement]]]:
     """Each spectrum was searched with the state of cysteine that its own batch showed."""
-    by_state = {
-        state: _placements(peptides, _fixed_with(result, state)) for state in cysteine.unique()
-    }
-    return pd.Series([by_state[state][row] for row, state in enumerate(cysteine)], dtype=object)
+    numbers, placements = np.zeros(len(peptides), int), [list[Placement]()]
+    for state in dict.fromkeys(cysteine):
+        # A fixed modification gets the sites that the variable ones leave.
+        carried = carried_modifications(peptides, _fixed_with(result, state))
+        counts = np.array(list(carried.values()), int).reshape(len(carried), len(peptides)).T
+        rows = np.flatnonzero((cysteine == state)[source] & counts.any(axis=1))
+        forms = np.column_stack([peptides.starts, peptides.ends, counts])[rows]
+        number_of: dict[tuple[int, ...], int] = defaultdict(count(len(placements)).__next__)
+        numbers[rows] = [number_of[form] for form in map(tuple, forms.tolist())]
+        placements += [
+            _placements(str(peptides.residues.data[start:end], "ascii"), carried, own_counts)
+            for start, end, *own_counts in number_of
+        ]
+    return numbers, placements
 
 
 def _modification_counts(matches: pd.DataFrame, listed: pd.DataFrame) -> dict[str, Ints]:
-    return {
-        str(name): matches[FORM_KEY].merge(rows, "left")["count"].fillna(0).to_numpy(int)
-        for name, rows in listed.drop_duplicates().groupby("modification")
-    }
+    numbered = matches[FORM_KEY].assign(row=np.arange(len(matches))).merge(listed)
+    row, name, n = (numbered[column].to_numpy() for column in ("row", "modification", "count"))
+    counts = {}
+    for own in sorted(listed.modification.unique()):
+        counts[own] = np.zeros(len(matches), int)
+        counts[own][row[name == own]] = n[name == own]
+    return counts
 
 
-def _placements(peptides: Peptides, fixed: tuple[str, ...]) -> list[list[Placement]]:
-    """A fixed modification gets the sites that the variable ones leave."""
-    carried = carried_modifications(peptides, fixed)
-    placements = []
-    for row, sequence in enumerate(peptides.sequences()):
-        counts = {modification: int(n[row]) for modification, n in carried.items() if n[row] > 0}
-        ends = {"N-term": 1, "C-term": len(sequence)}
-        used_up = {ends[m.site] for m in counts if m.is_terminal and m.residue in m.sites}
-        placements.append(
-            [Placement(m, _positions(sequence, m.site, used_up), n) for m, n in counts.items()]
-        )
-    return placements
+def _placements(
+    sequence: str, modifications: Iterable[Modification], counts: list[int]
+) -> list[Placement]:
+    carried = [(m, n) for m, n in zip(modifications, counts, strict=True) if n > 0]
+    ends = {"N-term": 1, "C-term": len(sequence)}
+    used_up = {ends[m.site] for m, _ in carried if m.is_terminal and m.residue in m.sites}
+    return [Placement(m, _positions(sequence, m.site, used_up), n) for m, n in carried]
 
 
 def _positions(sequence: str, site: str, used_up: set[int]) -> list[int]:

@@ -11,15 +11,24 @@ from ..io.table_writer import one_line
 from ..peptides.chemistry import Modification
 from ..peptides.enzymes import pyopenms_names
 from ..results.identification import Identification
-from .exchange import Placement, identified_matches, identified_proteins, searched_modifications
+from .exchange import (
+    Placement,
+    identified_matches,
+    identified_proteins,
+    searched_modifications,
+    spectrum_sources,
+)
 
 RUN = "msensemble"
 
 
 def write_idxml(result: Identification, path: Path) -> None:
     matches = pyopenms.PeptideIdentificationList()
-    for match in identified_matches(result).itertuples():
-        matches.append(_peptide_identification(match))
+    table, placements = identified_matches(result)
+    native_ids = spectrum_sources(result)["native_id"]
+    for match in table.itertuples():
+        own = placements[match.placements]
+        matches.append(_peptide_identification(match, own, native_ids[match.source]))
     pyopenms.IdXMLFile().store(str(path), [_protein_identification(result)], matches)
 
 
@@ -63,7 +72,7 @@ def _protein_identification(result: Identification) -> Any:
     return run
 
 
-def _peptide_identification(match: Any) -> Any:
+def _peptide_identification(match: Any, placements: list[Placement], native_id: str) -> Any:
     evidence = pyopenms.PeptideEvidence()
     evidence.setProteinAccession(one_line(match.protein))
     evidence.setStart(match.start - 1)
@@ -72,7 +81,7 @@ def _peptide_identification(match: Any) -> Any:
     evidence.setAAAfter(match.post.replace("-", "]"))
 
     hit = pyopenms.PeptideHit()
-    hit.setSequence(_modified(match.sequence, match.placements))
+    hit.setSequence(_modified(match.sequence, placements))
     hit.setCharge(int(match.charge))
     hit.setScore(match.expect)
     hit.setPeptideEvidences([evidence])
@@ -83,8 +92,8 @@ def _peptide_identification(match: Any) -> Any:
     identification = _scored_by_expect(pyopenms.PeptideIdentification())
     identification.setMZ(match.observed_mz)
     identification.setMetaValue("spectrum", one_line(match.spectrum))
-    if match.native_id:
-        identification.setMetaValue("spectrum_reference", one_line(match.native_id))
+    if native_id:
+        identification.setMetaValue("spectrum_reference", one_line(native_id))
     identification.setHits([hit])
     return identification
 

@@ -1,17 +1,24 @@
 """results.mzTab: mzTab 1.0.0 of type Identification, in Summary mode."""
 
+import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from urllib.parse import quote
 
+import numpy as np
 import pandas as pd
 
-from ..io.table_writer import defuse, format_rows, one_line
+from .._core.cells import Column, Reals, Words
+from ..arrays import Ints
+from ..io.table_writer import MZ_DECIMALS, as_cells, defuse, lines_of, one_line
 from ..peptides.chemistry import Modification, find_modification
 from ..results.identification import Identification
+from ..results.types import Texts
 from .exchange import (
+    Matches,
     Placement,
     identified_matches,
     identified_proteins,
@@ -57,17 +64,30 @@ def write_mztab(result: Identification, path: Path) -> None:
         "database_version": NULL,
         "search_engine": software,
     }
-    sections = {
-        ("PRH", "PRT"): _proteins(identified_proteins(result), search),
-        ("PSH", "PSM"): _matches(identified_matches(result), search),
-    }
-    with path.open("w", encoding="utf-8", newline="") as stream:
-        stream.writelines(f"MTD\t{key}\t{value}\n" for key, value in _metadata(result, software))
-        for (header, prefix), table in sections.items():
-            if len(table):
-                table.insert(0, header, prefix)
-                stream.write("\n" + "\t".join(table) + "\n")
-                stream.writelines(format_rows(table, escape=list, missing=NULL))
+    sources = spectrum_sources(result)
+    runs = pd.factorize(sources["file"])[0] + 1
+    metadata = [*_metadata(result, software), *_runs(runs, sources["file"], sources["id_format"])]
+    references = [
+        f"ms_run[{run}]:{one_line(native_id)}" if native_id else NULL
+        for run, native_id in zip(runs.tolist(), sources["native_id"], strict=True)
+    ]
+    with path.open("wb") as stream:
+        stream.write("".join(f"MTD\t{key}\t{value}\n" for key, value in metadata).encode())
+        stream.writelines(_proteins(identified_proteins(result), search))
+        stream.writelines(_matches(identified_matches(result), references, search))
+
+
+def _section(n_rows: int, columns: Mapping[str, pd.Series | Column | str]) -> Iterator[bytes]:
+    """Nothing if there are no rows. A string stands in every row."""
+
+    def cells_of(column: pd.Series | Column | str) -> Column:
+        if isinstance(column, str):
+            return Words(np.zeros(n_rows, np.int64), [column], NULL)
+        return column if isinstance(column, Column) else as_cells(column, list, NULL)
+
+    if n_rows:
+        yield ("\n" + "\t".join(columns) + "\n").encode()
+        yield from lines_of([cells_of(column) for column in columns.values()])
 
 
 def _text(text: str) -> str:
@@ -76,8 +96,13 @@ def _text(text: str) -> str:
     return f"'{safe}" if safe.startswith('"') or safe.lower() == NULL else safe or NULL
 
 
-def _texts(column: pd.Series) -> pd.Series:
-    return column.map({text: _text(text) for text in column.unique()})
+def _texts(column: pd.Series) -> Column:
+    """Of a column that holds users' text."""
+    return as_cells(column, lambda texts: list(map(_text, texts)), NULL)
+
+
+def _masses(column: pd.Series) -> Column:
+    return Reals(column.to_numpy(float), MZ_DECIMALS, after_point=True, missing=NULL)
 
 
 def _metadata(result: Identification, software: str) -> Iterator[tuple[str, str]]:
@@ -94,22 +119,25 @@ def _metadata(result: Identification, software: str) -> Iterator[tuple[str, str]
     yield "psm_search_engine_score[1]", EXPECT
     yield "false_discovery_rate", f"[MS, MS:1001214, protein-level global FDR, {settings.fdr:g}]"
     yield from _modification_lines(searched_modifications(result))
-    id_formats: dict[tuple[int, str], set[str]] = defaultdict(set)
-    for source in spectrum_sources(result).itertuples():
-        id_formats[source.run, source.file].add(source.id_format)
-    for (number, file), formats in id_formats.items():
-        yield from _run(f"ms_run[{number}]", file, formats - {""})
 
 
-def _run(key: str, file: str, id_formats: set[str]) -> Iterator[tuple[str, str]]:
-    path = Path(file.lower().removesuffix(".gz"))
-    if file and id_formats:  # the specification wants both or neither
-        yield f"{key}-format", FILE_FORMATS.get(path.suffix or path.name, OTHER_FILE_FORMAT)
-    yield f"{key}-location", Path(file).absolute().as_uri() if file else NULL
-    if file and id_formats:
-        accession = min(id_formats)
-        name = ID_FORMATS.get(accession, "native spectrum identifier format")
-        yield f"{key}-id_format", f"[MS, {one_line(accession)}, {name}, ]"
+def _runs(runs: Ints, files: Texts, id_formats: Texts) -> Iterator[tuple[str, str]]:
+    """A run is a file. The arguments have an entry for each spectrum."""
+    formats_of: dict[tuple[int, str], set[str]] = defaultdict(set)
+    for run, file, id_format in zip(runs.tolist(), files, id_formats, strict=True):
+        formats_of[run, file].add(id_format)
+    folder_uri = cache(lambda folder: Path(folder).absolute().as_uri().removesuffix("/"))
+    for (run, file), formats in formats_of.items():
+        key, (folder, name) = f"ms_run[{run}]", os.path.split(file)
+        accession = min(formats - {""}, default="") if file else ""
+        if accession:  # the specification wants both formats or neither
+            plain = Path(name.lower().removesuffix(".gz"))
+            yield f"{key}-format", FILE_FORMATS.get(plain.suffix or plain.name, OTHER_FILE_FORMAT)
+        location = f"{folder_uri(folder)}/{quote(os.fsencode(name))}" if file else NULL
+        yield f"{key}-location", location
+        if accession:
+            words = ID_FORMATS.get(accession, "native spectrum identifier format")
+            yield f"{key}-id_format", f"[MS, {one_line(accession)}, {words}, ]"
 
 
 def _modification_lines(searched: dict[str, tuple[str, ...]]) -> Iterator[tuple[str, str]]:
@@ -129,52 +157,51 @@ def _accession(modification: Modification) -> str:
     return modification.accession.upper() or f"CHEMMOD:{modification.monoisotopic_shift:+.4f}"
 
 
-def _proteins(hits: pd.DataFrame, search: dict[str, Any]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "accession": _texts(hits.protein),
-            "description": _texts(hits.description),
-            "taxid": NULL,
-            "species": NULL,
-            **search,
-            "best_search_engine_score[1]": hits.expect,
-            "best_search_engine_score[2]": hits.q_value,
-            "ambiguity_members": _texts(hits.group.str.replace(";", ",")),
-            "modifications": NULL,
-            "protein_coverage": hits.coverage,
-            "opt_global_best_spectrum": _texts(hits.spectrum),
-        }
-    )
+def _proteins(hits: pd.DataFrame, search: dict[str, str]) -> Iterator[bytes]:
+    columns = {
+        "PRH": "PRT",
+        "accession": _texts(hits.protein),
+        "description": _texts(hits.description),
+        "taxid": NULL,
+        "species": NULL,
+        **search,
+        "best_search_engine_score[1]": hits.expect,
+        "best_search_engine_score[2]": hits.q_value,
+        "ambiguity_members": _texts(hits.group.str.replace(";", ",")),
+        "modifications": NULL,
+        "protein_coverage": hits.coverage,
+        "opt_global_best_spectrum": _texts(hits.spectrum),
+    }
+    return _section(len(hits), columns)
 
 
-def _matches(matches: pd.DataFrame, search: dict[str, Any]) -> pd.DataFrame:
+def _matches(identified: Matches, references: list[str], search: dict[str, str]) -> Iterator[bytes]:
+    """`references` has an entry for each spectrum."""
+    matches, placements = identified
     # A peptide that occurs twice in its protein is one PSM in two rows.
-    same_match = matches.groupby(["spectrum", "component", "sequence", "modifications"], sort=False)
-    references = zip(matches.run.tolist(), matches.native_id.tolist(), strict=True)
-    return pd.DataFrame(
-        {
-            "sequence": matches.sequence,
-            "PSM_ID": same_match.ngroup() + 1,
-            "accession": _texts(matches.protein),
-            "unique": NULL,
-            **search,
-            "search_engine_score[1]": matches.expect,
-            "modifications": matches.placements.map(_modifications),
-            "retention_time": NULL,
-            "charge": matches.charge,
-            "exp_mass_to_charge": [f"{mz:.5f}" for mz in matches.observed_mz.tolist()],
-            "calc_mass_to_charge": [f"{mz:.5f}" for mz in matches.mz.tolist()],
-            "spectra_ref": [
-                f"ms_run[{run}]:{one_line(native_id)}" if native_id else NULL
-                for run, native_id in references
-            ],
-            **matches[["pre", "post", "start", "end"]],
-            "opt_global_spectrum": _texts(matches.spectrum),
-            "opt_global_calibrated_mz": matches.calibrated_mz,
-            "opt_global_intensity": matches.intensity,
-            "opt_global_predicted_log_intensity": matches.predicted_log_intensity,
-        }
-    )
+    same_match = matches.groupby(["source", "component", "sequence", "modifications"], sort=False)
+    modifications = list(map(_modifications, placements))
+    columns = {
+        "PSH": "PSM",
+        "sequence": matches.sequence,
+        "PSM_ID": same_match.ngroup() + 1,
+        "accession": _texts(matches.protein),
+        "unique": NULL,
+        **search,
+        "search_engine_score[1]": matches.expect,
+        "modifications": Words(matches.placements.to_numpy(), modifications, NULL),
+        "retention_time": NULL,
+        "charge": matches.charge,
+        "exp_mass_to_charge": _masses(matches.observed_mz),
+        "calc_mass_to_charge": _masses(matches.mz),
+        "spectra_ref": Words(matches.source.to_numpy(), references, NULL),
+        **{name: matches[name] for name in ("pre", "post", "start", "end")},
+        "opt_global_spectrum": _texts(matches.spectrum),
+        "opt_global_calibrated_mz": matches.calibrated_mz,
+        "opt_global_intensity": matches.intensity,
+        "opt_global_predicted_log_intensity": matches.predicted_log_intensity,
+    }
+    return _section(len(matches), columns)
 
 
 def _modifications(placements: list[Placement]) -> str:

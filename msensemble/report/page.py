@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..results import findings
 from ..results.identification import Identification
+from ..results.types import texts_of
 from .page_data import page_data
 from .settings_words import plate_name, settings_in_words
 from .templating import TEMPLATES, page_environment
@@ -20,6 +21,7 @@ from .wells import ROW_NAMES, lay_out
 
 # They become one script, in which each may use those before it.
 SCRIPTS = ("elements", "data", "words", "plots", "spectrum", "evidence", "list", "navigation")
+NUMBER = re.compile(r"(\d+)")
 KIND_WORDS = {
     "identified": "one protein",
     "mixture": "mixture",
@@ -41,46 +43,49 @@ class Spot(NamedTuple):
 def write_page(result: Identification, path: Path) -> None:
     sources = [(TEMPLATES / f"{name}.js").read_text("utf-8") for name in SCRIPTS]
     script = "\n".join(['"use strict";', *sources])
-    environment = page_environment()
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     found = findings.identified_hits(result)
+    proteins = {hit.protein for hit in found if not hit.contaminant}
     spots = _spots(result.spectra, found)
     names, kinds = [spot.name for spot in spots], [spot.kind for spot in spots]
-    page = environment.get_template("report.html").render(
-        plate_name=plate_name(result.settings),
-        outcome=f"{findings.share_identified(result)} identified",
-        n_proteins=findings.counted(found.protein[~found.contaminant].nunique(), "protein"),
-        date=date.today().isoformat(),
-        version=version("msensemble"),
-        settings=settings_in_words(result.settings),
-        skipped=result.skipped,
-        searched_as=findings.describe_readings(result),
-        remarks=result.remarks,
-        cautions=findings.describe_cautions(found),
-        findings=findings.describe_taxa(found),
-        chemistry=findings.chemistry_of(result),
-        shifts=findings.shifts_of(result),
-        spots=spots,
-        kinds=kinds,
-        kind_words=KIND_WORDS,
-        plates=lay_out(names),
-        row_names=ROW_NAMES,
-        data=page_data(result, pd.Index(names)) | {"kinds": kinds, "kind_words": KIND_WORDS},
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    page = (
+        page_environment()
+        .get_template("report.html")
+        .render(
+            plate_name=plate_name(result.settings),
+            outcome=f"{findings.share_identified(result)} identified",
+            n_proteins=findings.counted(len(proteins), "protein"),
+            date=date.today().isoformat(),
+            version=version("msensemble"),
+            settings=settings_in_words(result.settings),
+            skipped=result.skipped,
+            searched_as=findings.describe_readings(result),
+            remarks=result.remarks,
+            cautions=findings.describe_cautions(found),
+            findings=findings.describe_taxa(found),
+            chemistry=findings.chemistry_of(result),
+            shifts=findings.shifts_of(result),
+            spots=spots,
+            kinds=kinds,
+            kind_words=KIND_WORDS,
+            plates=lay_out(names),
+            row_names=ROW_NAMES,
+            data=page_data(result, names, kinds=kinds, kind_words=KIND_WORDS),
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
     )
     path.write_text(page, "utf-8", "replace", newline="")
 
 
-def _spots(spectra: pd.DataFrame, found: pd.DataFrame) -> list[Spot]:
-    """In the order of their names. `found` are the identified rows of the proteins."""
-    real = found[~found.contaminant]
+def _spots(spectra: pd.DataFrame, found: list[findings.IdentifiedHit]) -> list[Spot]:
+    """In the order of their names."""
     proteins = defaultdict(list)
-    for name, protein, is_relative in real[["spectrum", "protein", "relative"]].to_numpy():
-        proteins[name].append("a relative of " * is_relative + protein)
-    own_names = spectra.get("sample_name", [""] * len(spectra))
+    for hit in found:
+        if not hit.contaminant:
+            proteins[hit.spectrum].append("a relative of " * hit.relative + hit.protein)
+    columns = (texts_of(spectra, column) for column in ("spectrum", "sample_name", "status"))
     spots = []
-    for name, own_name, status in zip(spectra.spectrum, own_names, spectra.status, strict=True):
+    for name, own_name, status in zip(*columns, strict=True):
         kind = "mixture" if len(proteins[name]) > 1 else status.replace(" ", "-")
         label = f"{name} ({own_name})" if own_name else name
         spots.append(Spot(name, label, kind, ", ".join(proteins[name]) or KIND_WORDS[kind]))
@@ -89,5 +94,6 @@ def _spots(spectra: pd.DataFrame, found: pd.DataFrame) -> list[Spot]:
 
 def _natural_order(name: str) -> list[Any]:
     """A2 comes before A10."""
-    parts = re.split(r"(\d+)", name.casefold())
-    return [int(part) if number % 2 else part for number, part in enumerate(parts)]
+    parts = NUMBER.split(name.casefold())
+    parts[1::2] = map(int, parts[1::2])
+    return parts

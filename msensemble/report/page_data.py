@@ -1,15 +1,23 @@
 """Packs the tables of a result for the page's script, which draws a spot when it is chosen."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import cache
+from json import JSONEncoder
 
 import numpy as np
 import pandas as pd
+from jinja2.utils import htmlsafe_json_dumps
+from pandas.api.extensions import ExtensionArray
 
-from ..results.findings import COLUMNS, DOUBTFUL, ION_WORDS, reading_in_words
+from .._core.cells import Integers, join_rows
+from ..arrays import Bools, Ints
+from ..results.findings import DOUBTFUL, ION_WORDS, Reading, readings
 from ..results.identification import Identification
+from ..results.types import rows_of
 from ..search.survey import ION_SHIFTS
 
+ENCODER = JSONEncoder(separators=(",", ":"), allow_nan=False)
+NONE = np.array(None)
 LEAST_DETECTABILITY_SHOWN = 0.3  # for a peptide that no peak matches
 MOST_UNSEEN = 100  # of those, for one protein; a collagen has a thousand likely forms
 
@@ -47,30 +55,45 @@ CHAIN: Columns = _whole(
 PROFILE: Columns = _whole(["low_mz", "high_mz", "outline", "traced", "traces"])
 
 
-def page_data(result: Identification, names: pd.Index) -> dict[str, Any]:
-    """`names` are those of the spots, in the order of the page."""
+def page_data(result: Identification, names: list[str], **more: object) -> str:
+    """As JSON that is safe in a script. `names` are those of the spots, in the page's order."""
     peptides = result.peptides
-    is_unseen = ~peptides.matched & ~peptides.hidden
-    is_unseen &= peptides.detectability >= LEAST_DETECTABILITY_SHOWN
-    unseen = peptides[is_unseen].sort_values("detectability", ascending=False, kind="stable")
-    unseen = unseen.groupby(["spectrum", "component"]).head(MOST_UNSEEN)
     peaks = result.peaks.assign(intensity=_as_in_files(result.peaks.intensity.to_numpy(float)))
-    readings = result.spectra[list(COLUMNS.values())].to_numpy()
-    spectra = result.spectra.assign(searched_as=[reading_in_words(*row) for row in readings])
-    return {
-        "fdr": result.settings.fdr,
-        "doubtful": DOUBTFUL,
-        "has_replicates": bool(result.settings.replicates),
-        "ions": {ion: {"words": ION_WORDS[ion], "shift": ION_SHIFTS[ion]} for ion in ION_WORDS},
-        "sequences": list(result.sequences.items()),
-        "spots": _by_spot(spectra, names, SPOT),
-        "hits": _by_spot(result.proteins, names, HIT),
-        "peaks": _by_spot(peaks, names, PEAK),
-        "matches": _by_spot(peptides[peptides.matched], names, MATCH),
-        "unseen": _by_spot(unseen, names, FORM),
-        "chains": _by_spot(_optional(result, "chains", CHAIN), names, CHAIN),
-        "profiles": _by_spot(_optional(result, "profiles", PROFILE), names, PROFILE),
+    in_words = cache(Reading.in_words)
+    spectra = result.spectra.assign(searched_as=list(map(in_words, readings(result))))
+    peptide_spot = rows_of(peptides.spectrum, names)
+
+    def by_spot(table: pd.DataFrame, columns: Columns) -> str:
+        spot = rows_of(table.spectrum, names)
+        return _by_spot(table, np.arange(len(table)), spot, len(names), columns)
+
+    ions = {ion: {"words": ION_WORDS[ion], "shift": ION_SHIFTS[ion]} for ion in ION_WORDS}
+    matched, unseen = np.flatnonzero(peptides.matched), _unseen(peptides, peptide_spot)
+    members = {
+        "fdr": _json(result.settings.fdr),
+        "doubtful": _json(DOUBTFUL),
+        "has_replicates": _json(bool(result.settings.replicates)),
+        "ions": _json(ions),
+        "sequences": _json(list(result.sequences.items())),
+        "spots": by_spot(spectra, SPOT),
+        "hits": by_spot(result.proteins, HIT),
+        "peaks": by_spot(peaks, PEAK),
+        "matches": _by_spot(peptides, matched, peptide_spot, len(names), MATCH),
+        "unseen": _by_spot(peptides, unseen, peptide_spot, len(names), FORM),
+        "chains": by_spot(_optional(result, "chains", CHAIN), CHAIN),
+        "profiles": by_spot(_optional(result, "profiles", PROFILE), PROFILE),
     }
+    return _object(members | {name: _json(value) for name, value in more.items()})
+
+
+def _unseen(peptides: pd.DataFrame, spot: Ints) -> Ints:
+    """The rows of the likeliest peptides of each protein that no peak matches, in that order."""
+    detectability = peptides.detectability.to_numpy(float)
+    is_unseen = ~peptides.matched.to_numpy(bool) & ~peptides.hidden.to_numpy(bool)
+    rows = np.flatnonzero(is_unseen & (detectability >= LEAST_DETECTABILITY_SHOWN))
+    rows = rows[np.argsort(-detectability[rows], kind="stable")]
+    proteins = [spot[rows], peptides.component.to_numpy()[rows]]
+    return pd.Series(rows).groupby(proteins).head(MOST_UNSEEN).to_numpy()
 
 
 def _as_in_files(values: np.ndarray) -> np.ndarray:
@@ -84,29 +107,46 @@ def _optional(result: Identification, name: str, columns: Columns) -> pd.DataFra
     return table if {"spectrum", *columns} <= set(table) else pd.DataFrame({"spectrum": []})
 
 
-def _by_spot(table: pd.DataFrame, names: pd.Index, columns: Columns) -> dict[str, Any]:
-    """Those columns that it has, in the order of the spots, and the row at which each starts."""
-    spot = names.get_indexer(table.spectrum)
-    order = np.argsort(spot, kind="stable")
-    return {
-        "starts": spot[order].searchsorted(np.arange(len(names) + 1)).tolist(),
-        "columns": {
-            name: _packed(table[name], order, decimals)
-            for name, decimals in columns.items()
-            if name in table
-        },
+def _by_spot(table: pd.DataFrame, rows: Ints, spot: Ints, n_spots: int, columns: Columns) -> str:
+    """These rows in the order of the spots, and where each spot starts. `spot` is of every row."""
+    order = np.argsort(spot[rows], kind="stable")
+    packed = {
+        name: _packed(table[name].array, rows, order, decimals)
+        for name, decimals in columns.items()
+        if name in table
     }
+    starts = spot[rows[order]].searchsorted(np.arange(n_spots + 1))
+    return _object({"starts": _integers(starts), "columns": _object(packed)})
 
 
-def _packed(column: pd.Series, order: np.ndarray, decimals: int | None) -> dict[str, Any]:
+def _packed(column: ExtensionArray, rows: Ints, order: Ints, decimals: int | None) -> str:
     """Text is written once, and whole numbers where they will do: they are shorter and quicker."""
     if column.dtype.kind not in "fiub":
-        places, words = pd.factorize(column, use_na_sentinel=False)
-        return {"cells": places[order].tolist(), "words": words.fillna("").tolist()}
+        shown = column if len(rows) == len(column) and (np.diff(rows) > 0).all() else column[rows]
+        places, distinct = shown.factorize(use_na_sentinel=False)
+        words = distinct.to_numpy(object, na_value="").tolist()
+        return _object({"cells": _integers(places[order]), "words": _json(words)})
     scale = 10 ** (decimals or 0)
-    values = column.to_numpy(float, na_value=np.nan)[order] * scale
+    values = column.to_numpy(float, na_value=np.nan)[rows[order]] * scale
     is_known = np.isfinite(values)
     if decimals is not None or column.dtype.kind != "f":
-        values = np.rint(np.where(is_known, values, 0)).astype(np.int64)
-    cells = values if is_known.all() else np.where(is_known, values, np.array(None))
-    return {"cells": cells.tolist(), "scale": scale}
+        cells = _integers(np.rint(np.where(is_known, values, 0)).astype(np.int64), ~is_known)
+    else:
+        cells = _json((values if is_known.all() else np.where(is_known, values, NONE)).tolist())
+    return _object({"cells": cells, "scale": _json(scale)})
+
+
+def _json(value: object) -> str:
+    """Nothing in it can end the script that holds it."""
+    return str(htmlsafe_json_dumps(value, ENCODER.encode))
+
+
+def _object(members: Mapping[str, str]) -> str:
+    """Of values that are JSON already, under names of ours."""
+    return "{" + ",".join(f'"{name}":{value}' for name, value in members.items()) + "}"
+
+
+def _integers(values: Ints, is_missing: Bools | None = None) -> str:
+    is_missing = np.zeros(len(values), bool) if is_missing is None else is_missing
+    listed = join_rows([Integers(values, is_missing, "null")], 0, len(values), 0, ord(","))
+    return f"[{listed[:-1].decode()}]"

@@ -9,7 +9,7 @@ from ..plugin.registry import plugin_registry
 from ..search.evidence import Evidence
 from .identification import KEYS, TABLE_NAME
 from .tables import own_tables
-from .types import typed
+from .types import rows_of, typed
 
 
 def all_tables(evidence: Evidence) -> dict[str, pd.DataFrame]:
@@ -30,7 +30,7 @@ def _checked(name: str, table: pd.DataFrame, tables: dict[str, pd.DataFrame]) ->
         raise Breach(f"must give each column of '{name}' a name of its own")
     if not len(table.columns):
         raise Breach(f"gave '{name}' no column; name them, for a search with nothing to list")
-    if "spectrum" in table and not table.spectrum.isin(tables["spectra"].spectrum).all():
+    if "spectrum" in table and (rows_of(table.spectrum, tables["spectra"].spectrum) < 0).any():
         raise Breach(f"has a spectrum in '{name}' that is no spot's name")
     if name not in tables:
         return table.reset_index(drop=True)

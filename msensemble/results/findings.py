@@ -1,14 +1,19 @@
 """What the search worked out about the spots, summed up for a reader."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
+from math import isnan
+from statistics import median
 from typing import Any, NamedTuple
 
-import pandas as pd
+import numpy as np
 
 from ..search.chemistry import FREE
 from ..search.settings import Settings
 from .identification import Identification
+from .types import texts_of
 
 # The column of spectra.tsv for each setting that can be left open.
 COLUMNS = {
@@ -21,15 +26,52 @@ ION_WORDS = {"MH+": "[M+H]+", "M": "neutral masses", "M-H-": "[M-H]-"}
 DOUBTFUL = 0.1  # a hit's own probability of being wrong, which a good batch's q-value can hide
 
 
-def _searched(result: Identification) -> pd.DataFrame:
-    return result.spectra[result.spectra.tolerance_ppm.notna()]
+class Reading(NamedTuple):
+    """How a spectrum was searched: its cells in `COLUMNS`."""
+
+    masses: str
+    ion: str
+    cysteine: str
+    missed_cleavages: int
+
+    def in_words(self) -> str:
+        cysteine = self.cysteine.removesuffix(" (C)").lower()
+        return (
+            f"{self.masses} masses, {ION_WORDS[self.ion]}, {cysteine} cysteine "
+            f"and up to {counted(self.missed_cleavages, 'missed cleavage')}"
+        )
+
+
+class IdentifiedHit(NamedTuple):
+    """Cells of proteins.tsv, with plain values for the analyses that did not run."""
+
+    spectrum: str
+    protein: str
+    contaminant: bool
+    error_probability: float
+    relative: bool
+    collagen: bool
+    taxon: str
+
+
+def readings(result: Identification) -> list[Reading]:
+    """For each spectrum."""
+    columns = (result.spectra[name].to_numpy().tolist() for name in COLUMNS.values())
+    return list(map(cache(Reading), *columns))
+
+
+def _searched(result: Identification) -> list[tuple[Reading, float]]:
+    """The spectra that were searched, each with its tolerance."""
+    every = zip(readings(result), result.spectra.tolerance_ppm.tolist(), strict=True)
+    return [(reading, tolerance) for reading, tolerance in every if not isnan(tolerance)]
 
 
 def found_settings(result: Identification) -> dict[str, Any]:
     """For each open setting its value, or a list of them where the spots differ."""
-    found = {}
+    found, searched = {}, _searched(result)
     for setting, column in COLUMNS.items():
-        values = _searched(result)[column].value_counts().index.tolist()
+        counts = Counter(getattr(reading, column) for reading, _ in searched)
+        values = [value for value, _ in counts.most_common()]
         if values and getattr(result.settings, setting) is None:
             found[column] = values[0] if len(values) == 1 else values
     return found
@@ -37,10 +79,12 @@ def found_settings(result: Identification) -> dict[str, Any]:
 
 def settings_by_spectrum(result: Identification) -> list[tuple[list[str], Settings]]:
     """The names of the spectra that were searched alike, with settings that leave nothing open."""
-    stated, alike = result.settings, result.spectra.groupby(list(COLUMNS.values()), sort=False)
+    stated, alike = result.settings, defaultdict(list)
+    for reading, name in zip(readings(result), texts_of(result.spectra, "spectrum"), strict=True):
+        alike[reading].append(name)
     return [
         (
-            spectra.spectrum.tolist(),
+            names,
             replace(
                 stated,
                 average_masses=masses == "average",
@@ -49,7 +93,7 @@ def settings_by_spectrum(result: Identification) -> list[tuple[list[str], Settin
                 missed_cleavages=missed,
             ),
         )
-        for (masses, ion, cysteine, missed), spectra in alike
+        for (masses, ion, cysteine, missed), names in alike.items()
     ]
 
 
@@ -70,44 +114,50 @@ def share_identified(result: Identification) -> str:
     return f"{(result.spectra.status == 'identified').sum()} of {_spectra(len(result.spectra))}"
 
 
-def reading_in_words(masses: str, ion: str, cysteine: str, missed: int) -> str:
-    """For the cells of `COLUMNS`."""
-    return (
-        f"{masses} masses, {ION_WORDS[ion]}, {cysteine.removesuffix(' (C)').lower()} cysteine "
-        f"and up to {counted(missed, 'missed cleavage')}"
-    )
-
-
 def describe_readings(result: Identification) -> list[str]:
     """One line for each way in which spots were read."""
-    kinds = _searched(result).groupby(list(COLUMNS.values()), sort=False).tolerance_ppm
+    kinds = defaultdict(list)
+    for reading, tolerance in _searched(result):
+        kinds[reading].append(tolerance)
     return [
-        f"Searched as {reading_in_words(*reading)}, typically within {tolerances.median():.0f} ppm "
+        f"Searched as {reading.in_words()}, typically within {median(tolerances):.0f} ppm "
         "after calibration"
         + (f" ({len(tolerances)} of {len(result.spectra)} spectra)." if len(kinds) > 1 else ".")
-        for reading, tolerances in kinds
+        for reading, tolerances in kinds.items()
     ]
 
 
-def identified_hits(result: Identification) -> pd.DataFrame:
-    """Those rows of the proteins, with plain values for the analyses that did not run on them."""
-    found = result.proteins[result.proteins.identified]
-    marks = {
-        name: found[name].isin([True]) if name in found else False
-        for name in ("relative", "collagen")
-    }
-    return found.assign(**marks, taxon=found.get("taxon", ""))
+def identified_hits(result: Identification) -> list[IdentifiedHit]:
+    rows = np.flatnonzero(result.proteins.identified)
+
+    def cells(name: str, plain: object) -> list[Any]:
+        if name not in result.proteins:
+            return [plain] * len(rows)
+        return result.proteins[name].array[rows].to_numpy(object, na_value=plain).tolist()
+
+    return list(
+        map(
+            IdentifiedHit,
+            cells("spectrum", ""),
+            cells("protein", ""),
+            cells("contaminant", False),
+            cells("error_probability", np.nan),
+            cells("relative", False),
+            cells("collagen", False),
+            cells("taxon", ""),
+        )
+    )
 
 
-def describe_cautions(found: pd.DataFrame) -> list[str]:
-    """What a reader would get wrong from the names of the `identified_hits` alone."""
-    real, lines = found[~found.contaminant], []
-    if len(spectra := real.spectrum[real.relative].unique()):
+def describe_cautions(found: list[IdentifiedHit]) -> list[str]:
+    """What a reader would get wrong from the names of the hits alone."""
+    real, lines = [hit for hit in found if not hit.contaminant], []
+    if spectra := dict.fromkeys(hit.spectrum for hit in real if hit.relative):
         lines.append(
             f"In {_spectra(len(spectra))} the peaks point to a relative of the entry, and not to "
             f"the entry itself: {some_of(spectra, 3)}."
         )
-    if len(spectra := real.spectrum[real.collagen].unique()):
+    if spectra := dict.fromkeys(hit.spectrum for hit in real if hit.collagen):
         lines.append(
             f"Collagen is in {_spectra(len(spectra))}. For the animal's markers, the tied species "
             "and deamidation, run msensemble zooms."
@@ -115,10 +165,10 @@ def describe_cautions(found: pd.DataFrame) -> list[str]:
     return lines
 
 
-def describe_taxa(found: pd.DataFrame) -> list[str]:
-    sure = found[~found.contaminant & (found.taxon != "")]
-    counts = sure.drop_duplicates(["spectrum", "taxon"]).taxon.value_counts()
-    taxa = some_of(f"{taxon} ({_spectra(count)})" for taxon, count in counts.items())
+def describe_taxa(found: list[IdentifiedHit]) -> list[str]:
+    sure = dict.fromkeys((h.spectrum, h.taxon) for h in found if h.taxon and not h.contaminant)
+    counts = Counter(taxon for _, taxon in sure)
+    taxa = some_of(f"{taxon} ({_spectra(count)})" for taxon, count in counts.most_common())
     return [f"Judged against the FASTA, the peaks support {taxa}."] if taxa else []
 
 
@@ -161,9 +211,9 @@ def shifts_of(result: Identification) -> list[Shift]:
     return [Shift(*row) for row in rows]
 
 
-def _cells(result: Identification, name: str, columns: str) -> list[list[Any]]:
+def _cells(result: Identification, name: str, columns: str) -> list[tuple[Any, ...]]:
     """No rows if the analysis that gives such a table did not run."""
-    table = result.tables.get(name, pd.DataFrame())
-    if not set(columns.split()) <= set(table):
+    table, names = result.tables.get(name), columns.split()
+    if table is None or not all(column in table for column in names):
         return []
-    return table[columns.split()].to_numpy(object).tolist()
+    return list(zip(*(table[column].tolist() for column in names), strict=True))

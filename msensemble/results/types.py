@@ -1,31 +1,59 @@
 """The types that a result's columns can have, so that a table is read back as it was."""
 
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+
+from ..arrays import Ints
 
 TEXT = "str"
+
+Texts = NDArray[np.object_]
 
 
 def typed(table: pd.DataFrame) -> pd.DataFrame:
     """With every column as text, numbers or truth values. Missing text is empty."""
     changed = {}
-    for name, column in table.items():
-        if column.dtype == object:
-            changed[name] = column = column.convert_dtypes()
-        if column.dtype.kind not in "fiub" and (
-            name in changed or column.dtype != TEXT or column.hasnans
-        ):
+    for name, dtype in zip(table.columns.tolist(), table.dtypes.tolist(), strict=True):
+        if dtype.kind in "fiub":
+            continue
+        column = table[name]
+        if dtype == TEXT:
+            if column.array.isna().any():
+                changed[name] = column.fillna("")
+            continue
+        changed[name] = column = column.convert_dtypes() if dtype == np.dtype(object) else column
+        if column.dtype.kind not in "fiub":
             changed[name] = column.astype(object).where(column.notna(), "").astype(TEXT)
-    return table.assign(**changed)
+    return table.assign(**changed) if changed else table
 
 
 def column_types(table: pd.DataFrame) -> dict[str, str]:
     """By the names that pandas gives them."""
 
-    def type_of(column: pd.Series) -> str:
-        if column.dtype.kind == "b":
-            return "boolean" if column.dtype == "boolean" else "bool"
-        if column.dtype.kind in "iu":
-            return "Int64" if pd.api.types.is_extension_array_dtype(column) else "int64"
-        return "float64" if column.dtype.kind == "f" else TEXT
+    def type_of(dtype: Any) -> str:
+        if dtype.kind == "b":
+            return "boolean" if isinstance(dtype, pd.BooleanDtype) else "bool"
+        if dtype.kind in "iu":
+            return "int64" if isinstance(dtype, np.dtype) else "Int64"
+        return "float64" if dtype.kind == "f" else TEXT
 
-    return {str(name): type_of(column) for name, column in table.items()}
+    return {str(name): type_of(dtype) for name, dtype in table.dtypes.items()}
+
+
+def texts_of(table: pd.DataFrame, name: str) -> Texts:
+    """A column of text, which is empty where a cell or the whole column is missing."""
+    if name not in table:
+        return np.full(len(table), "", object)
+    return table[name].array.to_numpy(object, na_value="")
+
+
+def rows_of(column: pd.Series, names: Iterable[str]) -> Ints:
+    """For each cell, its place among the names, or -1. Each distinct cell is looked up once."""
+    places, distinct = column.array.factorize()
+    row_of = {name: row for row, name in enumerate(np.asarray(names, object).tolist())}
+    rows = [row_of.get(name, -1) for name in np.asarray(distinct, object).tolist()]
+    return np.array([*rows, -1])[places]
