@@ -100,6 +100,15 @@ def test_no_peptide_holds_an_unknown_residue():
     assert {peptide for peptide, _ in forms("AGKAZRSBKGGR")} == {"AGK", "GGR"}
 
 
+@given(sequences)
+def test_peptides_of_one_composition_weigh_exactly_the_same_anywhere(chains):
+    proteins = as_proteins([f"{chain}AKCHEMISTRAKSTEMICHR" for chain in ["A", *chains]])
+    digest = Digestion(variable=()).digest(proteins)
+    is_wanted = np.isin(digest.peptides.sequences(), ["CHEMISTR", "STEMICHR"])
+    assert is_wanted.sum() == 2 * len(proteins)
+    assert len(set(digest.mz[is_wanted])) == 1
+
+
 def test_parts_add_up_to_the_whole_digest(monkeypatch):
     monkeypatch.setattr("msensemble.peptides.digestion.RESIDUES_PER_PART", 150)
     random = np.random.default_rng(0)

@@ -72,7 +72,20 @@ def test_wrapping_does_not_matter(sequences, width):
         f">{name}\n" + "".join(s[at : at + width] + "\n" for at in range(0, len(s), width))
         for name, s in records
     )
-    assert parse_fasta(text) == records
+    found = parse_fasta(text)
+    assert (
+        list(zip(found.headers(), map(found.sequence, range(len(found))), strict=True)) == records
+    )
+
+
+@pytest.mark.parametrize("letter", ["e", "é", "α", "\N{MICROSCOPE}"])
+def test_characters_of_any_width(letter):
+    found = parse_fasta(f">a {letter}\nMK*W\xa0v** \n>b\nPEPTIDE")
+    assert found.headers() == [f"a {letter}", "b"]
+    assert [found.sequence(0), found.sequence(1)] == ["MKXWV", "PEPTIDE"]
+    if letter != "e":
+        with pytest.raises(InputError, match=f"'b' holds '{letter}'"):
+            parse_fasta(f">DECOY_a\nM?K\n>b\nPEP{letter}TIDE?")
 
 
 def test_proteins_that_share_a_first_word_get_names_of_their_own(tmp_path):

@@ -1,3 +1,5 @@
+import errno
+import json
 import subprocess
 import sys
 import threading
@@ -13,9 +15,10 @@ from msensemble.intensity.search_model import SearchModel
 from msensemble.peptides.digestion import Digestion
 from msensemble.peptides.fasta import read_fasta
 from msensemble.search import index_cache
+from msensemble.search.column_store import CONTENTS, ColumnsInFolder
 from msensemble.search.index import LOG_ODDS_GRID
 from msensemble.search.index_cache import cache_folder, load_index
-from msensemble.search.indexing import build_index
+from msensemble.search.indexing import build_index, write_index
 
 
 @pytest.fixture
@@ -31,9 +34,9 @@ def builds(monkeypatch):
 
     def counted(*arguments):
         calls.append(arguments)
-        return build_index(*arguments)
+        return write_index(*arguments)
 
-    monkeypatch.setattr(index_cache, "build_index", counted)
+    monkeypatch.setattr(index_cache, "write_index", counted)
     return calls
 
 
@@ -70,7 +73,7 @@ def test_the_key_is_the_content_and_the_settings(fasta, builds):
     load(fasta)
     moved = fasta.rename(fasta.with_name("moved.fasta"))
     assert_is_whole(load(moved), moved)
-    assert isinstance(load(moved).mz.base, np.memmap)
+    assert not load(moved).mz.flags.writeable  # mapped from the cache
     assert len(builds) == 1
     load(moved, missed_cleavages=2)
     load(moved, SearchModel(default_model()))
@@ -110,7 +113,7 @@ def test_a_run_waits_for_another_and_survives_its_kill_in_mid_write(fasta, build
     command, pipe = [sys.executable, "-c", STALLS_WHILE_WRITING, fasta], subprocess.PIPE
     with ThreadPoolExecutor(1) as pool, subprocess.Popen(command, stdin=pipe, stdout=pipe) as other:
         assert other.stdout.readline().strip() == b"writing"
-        assert list(cache_folder().glob("*.partial/*.npy"))
+        assert list(cache_folder().glob("*.partial/*.bin"))
         waiting = pool.submit(load, fasta)
         time.sleep(0.2)
         assert not builds
@@ -124,7 +127,7 @@ def test_a_run_waits_for_another_and_survives_its_kill_in_mid_write(fasta, build
 @pytest.mark.parametrize("length", [None, 0, 500])
 def test_a_damaged_index_is_rebuilt(fasta, builds, length):
     load(fasta)
-    (path,) = cache_folder().glob("*.index/mz.npy")
+    (path,) = cache_folder().glob("*.index/mz.bin")
     path.unlink() if length is None else path.write_bytes(path.read_bytes()[:length])
     for _ in range(2):
         assert_is_whole(load(fasta), fasta)
@@ -135,13 +138,54 @@ def test_a_damaged_index_is_rebuilt(fasta, builds, length):
 @pytest.mark.parametrize("place", [10, 200])
 def test_damage_inside_any_array_is_noticed(fasta, builds, filler, place):
     load(fasta)
-    paths = [p for p in cache_folder().glob("*.index/*.npy") if any(p.read_bytes()[place:][:64])]
+    paths = [p for p in cache_folder().glob("*.index/*.bin") if any(p.read_bytes()[place:][:64])]
     assert len(paths) > 10
     for number, path in enumerate(paths, 2):
         content = path.read_bytes()
         path.write_bytes(content[:place] + filler(64) + content[place + 64 :])
         assert_is_whole(load(fasta), fasta)
         assert len(builds) == number
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda contents: contents.pop("row"),
+        lambda contents: contents["mz"].update(dtype="<i4"),
+        lambda contents: contents["mz"].update(dtype="|O"),
+        lambda contents: contents["mz"].update(shape=[0]),
+        lambda contents: contents["odds_tally"]["shape"].reverse(),
+        lambda contents: contents.clear(),
+    ],
+)
+def test_a_damaged_list_of_contents_is_noticed(fasta, builds, damage):
+    load(fasta)
+    (path,) = cache_folder().glob(f"*.index/{CONTENTS}")
+    contents = json.loads(path.read_text())
+    damage(contents)
+    path.write_text(json.dumps(contents))
+    assert_is_whole(load(fasta), fasta)
+    assert len(builds) == 2
+
+
+def test_an_index_with_empty_columns_is_cached(fasta, builds):
+    for _ in range(2):
+        forms = load(fasta, variable=()).forms
+        assert forms.modification_counts.shape == (len(forms), 0)
+    assert len(builds) == 1
+
+
+def test_a_disk_that_fills_up_only_costs_time(fasta, monkeypatch):
+    append = ColumnsInFolder.append
+
+    def append_until_full(store, **columns):
+        if "row" in columns:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        append(store, **columns)
+
+    monkeypatch.setattr(ColumnsInFolder, "append", append_until_full)
+    assert_is_whole(load(fasta), fasta)
+    assert not [path for path in cache_folder().iterdir() if path.is_dir()]
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(fasta, monkeypatch):

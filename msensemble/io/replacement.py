@@ -60,22 +60,22 @@ def replace_files(folder: Path, writers: Writers, *, removed: Iterable[str] = ()
                 write(scratch)
 
 
-def replace_folder(folder: Path, writers: Writers) -> None:
-    """For a folder that is all ours, under a lock. A reader finds all its files or no folder.
+@contextmanager
+def replacing_folder(folder: Path) -> Iterator[Path]:
+    """Yields an empty folder that takes the place of `folder` if the block succeeds.
 
+    It is for a folder that is all ours, under a lock. A reader finds all its files or no folder.
     It does not wait for the disk, so after a power cut the reader must check what it finds.
     """
     partial = folder.with_suffix(".partial")  # a fixed name, so that what a kill left is cleared
     for earlier in (partial, folder):
         shutil.rmtree(earlier, ignore_errors=True)
-    with naming(folder):
-        partial.mkdir(parents=True)
-        try:
-            for name, write in writers.items():
-                write(partial / name)
-            partial.rename(folder)
-        finally:
-            shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 @contextmanager

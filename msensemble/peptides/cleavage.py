@@ -1,79 +1,54 @@
 """Where the peptides of a digest start and end. Position i is the bond before residue i."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-import numpy as np
-
-from ..arrays import Bools, Floats, Ints, expand_counts
+from .._core import digestion as kernels
+from ..arrays import Bools, Floats, Ints
 from .enzymes import cleavage_table
 
 
 class Spans(NamedTuple):
+    protein: Ints
     starts: Ints
     ends: Ints
     missed_cleavages: Ints
+    mass: Floats  # the sum of the residues
 
 
 @dataclass(frozen=True)
 class Cleavage:
-    """The bonds at which a specific peptide can start or end, in proteins with 0 between them."""
+    """The bonds at which a specific peptide can end, in proteins with 0 around each."""
 
-    is_start: Bools
+    residues: Ints
     is_end: Bools
+    methionine_loss: bool
 
     @classmethod
     def of(cls, residues: Ints, enzyme: str, methionine_loss: bool) -> Self:
-        code = (residues & 31).astype(np.uint16)
-        is_end = np.zeros(len(residues), bool)
-        context = code[:-2] << 10 | code[1:-1] << 5 | code[2:]
-        is_end[2:] = cleavage_table(enzyme).ravel()[context]
-        gaps = np.flatnonzero(residues == 0)
-        is_end[gaps[1:]] = True
+        is_end = kernels.cleavage_sites(residues, cleavage_table(enzyme))
+        return cls(residues, is_end, methionine_loss)
 
-        is_start = is_end.copy()
-        is_start[gaps[:-1] + 1] = True
-        if methionine_loss:
-            is_start[gaps[:-1][residues[gaps[:-1] + 1] == ord("M")] + 2] = True
-        return cls(is_start & (residues != 0), is_end)
+    def spans(
+        self, borders: Ints, masses: Floats, heaviest: float, most_missed: int, semi_specific: bool
+    ) -> Spans:
+        """The peptides, protein by protein.
 
-    def specific(self, mass_before: Floats, heaviest: float, most_missed: int) -> Iterator[Spans]:
-        """The peptides cut at both ends, one number of missed cleavages after another."""
-        starts, ends = np.flatnonzero(self.is_start), np.flatnonzero(self.is_end)
-        next_end = np.searchsorted(ends, starts, side="right")
-        for missed in range(most_missed + 1):
-            starts, next_end = starts[next_end < len(ends)], next_end[next_end < len(ends)]
-            light = mass_before[ends[next_end]] - mass_before[starts] <= heaviest
-            starts, next_end = starts[light], next_end[light]
-            yield Spans(starts, ends[next_end], np.full(len(starts), missed, np.int16))
-            if not len(starts):
-                return
-            next_end = next_end + 1
-
-    def semi_specific(
-        self, mass_before: Floats, heaviest: float, most_missed: int
-    ) -> Iterator[Spans]:
-        """The peptides cut at the start or at the end, each once."""
-        cuts_up_to = np.cumsum(self.is_end)
-
-        def spans(starts: Ints, ends: Ints) -> Spans:
-            return Spans(starts, ends, (cuts_up_to[ends - 1] - cuts_up_to[starts]).astype(np.int16))
-
-        starts = np.flatnonzero(self.is_start)
-        last_end = np.minimum(
-            np.searchsorted(cuts_up_to, cuts_up_to[starts] + most_missed, side="right"),
-            np.searchsorted(mass_before, mass_before[starts] + heaviest, side="right") - 1,
+        Args:
+            borders: Where the zeros are among the residues.
+            masses: A `letter_table` of the residues.
+            heaviest: The largest sum of residues that is listed.
+            most_missed: The most cleavage sites inside a peptide.
+            semi_specific: Whether one end may be anywhere.
+        """
+        columns = kernels.cut_proteins(
+            self.residues,
+            borders,
+            self.is_end,
+            masses,
+            heaviest,
+            most_missed,
+            self.methionine_loss,
+            semi_specific,
         )
-        row, further = expand_counts(last_end - starts)
-        yield spans(starts[row], starts[row] + 1 + further)
-
-        ends = np.flatnonzero(self.is_end)
-        first_start = np.maximum(
-            np.searchsorted(cuts_up_to, cuts_up_to[ends - 1] - most_missed),
-            np.searchsorted(mass_before, mass_before[ends] - heaviest),
-        )
-        row, further = expand_counts(ends - first_start)
-        inner_starts = first_start[row] + further
-        is_new = ~self.is_start[inner_starts]
-        yield spans(inner_starts[is_new], ends[row[is_new]])
+        return Spans(*columns)

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, pairwise
 from math import comb
-from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints, expand_counts
+from .._core.digestion import FormLister
+from ..arrays import Floats, Ints
 from ..errors import InputError
 from .chemistry import PROTON, Modification, find_modification, modification_names, residue_masses
 from .cleavage import Cleavage
@@ -20,11 +20,16 @@ from .sites import carried_modifications, count_sites, have_room
 MOST_FORMS_OF_A_PEPTIDE = 5000
 RESIDUES_PER_PART = 200_000
 PROTEINS_PER_ESTIMATE = 100
+# Multiples of this add up without rounding to 33 MDa, so a peptide weighs the same in any protein.
+MASS_GRAIN = 2.0**-28  # Da
 
 
 @dataclass(frozen=True)
 class Digest:
-    """One row for each form: a peptide with a count of each variable modification."""
+    """One row for each form: a peptide with a count of each variable modification.
+
+    The forms come protein by protein, and those of one peptide together.
+    """
 
     peptides: Peptides
     protein: Ints
@@ -88,34 +93,37 @@ class Digestion:
     def _modifications(self) -> list[Modification]:
         return [find_modification(name) for name in self.fixed + self.variable]
 
+    @cached_property
+    def _heaviest(self) -> float:
+        """The largest sum of residues that modifications may bring into the mass range."""
+        shifts = [modification.monoisotopic_shift for modification in self._modifications]
+        return self.mass_range[1] - min([0, *shifts]) * max(self.max_variable, 10)
+
+    @cached_property
+    def _mass_table(self) -> Floats:
+        """An unknown residue outweighs any mass range."""
+        masses = np.where(IS_KNOWN_RESIDUE, letter_table(self._masses), 2 * self._heaviest)
+        return np.round(masses / MASS_GRAIN) * MASS_GRAIN
+
     def digest(self, proteins: Proteins, part: slice = slice(None)) -> Digest:
         """The forms within the mass range. Peptides with B, J, O, X or Z are left out."""
         first, last, _ = part.indices(len(proteins))
         borders = proteins.borders[first : last + 1]
         residues = np.asarray(proteins.residues[borders[0] : borders[-1] + 1])
-        shifts = [modification.monoisotopic_shift for modification in self._modifications]
-        heaviest = self.mass_range[1] - min([0, *shifts]) * max(self.max_variable, 10)
-        masses = letter_table(self._masses)
-        # An unknown residue, or the gap between two proteins, outweighs any mass range.
-        masses[~IS_KNOWN_RESIDUE] = 2 * heaviest + 1e4
-        prefix = np.concatenate([[0], np.cumsum(masses[residues])])
-
         cleavage = Cleavage.of(residues, self.enzyme, self.methionine_loss)
         most_missed = len(residues) if self.enzyme == UNSPECIFIC else self.missed_cleavages
-        cut = cleavage.semi_specific if self.semi_specific else cleavage.specific
-        spans = cut(prefix, heaviest, most_missed)
-        starts, ends, missed = map(np.concatenate, zip(*spans, strict=True))
-        peptides = Peptides(residues, starts, ends)
-        mz = prefix[ends] - prefix[starts] + self._masses["water"] + PROTON
+        spans = cleavage.spans(
+            borders - borders[0], self._mass_table, self._heaviest, most_missed, self.semi_specific
+        )
+        peptides = Peptides(residues, spans.starts, spans.ends)
+        mz = spans.mass + (self._masses["water"] + PROTON)
         for modification in map(find_modification, self.fixed):
             mz += modification.shift(self.average_masses) * count_sites(peptides, modification)
         parent, mz, counts = self._forms(peptides, mz)
 
-        kept = np.flatnonzero((mz >= self.mass_range[0]) & (mz <= self.mass_range[1]))
-        parent = parent[kept]
-        protein = first + np.searchsorted(borders - borders[0], starts[parent]) - 1
-        forms = replace(peptides[parent], modifications={n: c[kept] for n, c in counts.items()})
-        return Digest(forms, protein, mz[kept], missed[parent], parent)
+        forms = Peptides(residues, spans.starts.take(parent), spans.ends.take(parent), counts)
+        protein = first + spans.protein.take(parent)
+        return Digest(forms, protein, mz, spans.missed_cleavages.take(parent), parent)
 
     def estimate_forms(self, proteins: Proteins) -> int:
         """About how many forms the whole digest has, from proteins spread over the database."""
@@ -127,37 +135,43 @@ class Digestion:
         per_residue = np.average(n_forms / np.diff(proteins.borders)[sample], weights=times_drawn)
         return int(per_residue * proteins.borders[-1])
 
+    @cached_property
+    def _contested(self) -> set[Modification]:
+        """The modifications that can want the place of another."""
+        everyone = self._modifications
+        return {one for one in everyone if any(map(one.competes_with, everyone))}
+
     def _forms(self, peptides: Peptides, mz: Floats) -> tuple[Ints, Floats, dict[str, Ints]]:
-        """Each form's peptide, m/z and counts. Forms of equal mass are listed once."""
-        contested = {
-            modification
-            for modification in self._modifications
-            if any(map(modification.competes_with, self._modifications))
-        }
-        parent: Ints = np.arange(len(peptides))
-        counts: dict[str, Ints] = {}
-        variable = [find_modification(name) for name in self.variable]
-        sites = {m.name: count_sites(peptides, m) for m in variable}
-        for done, modification in enumerate(variable):
-            taken: dict[str, Any] = {m.site: 0 for m in variable}
-            for earlier in variable[:done]:
-                taken[earlier.site] += counts[earlier.name]
-            free = {m.name: sites[m.name][parent] - taken[m.site] for m in variable}
-            room = np.minimum(free[modification.name], self.max_variable - sum(taken.values()))
-            for earlier in variable[:done]:
-                is_alike = earlier.monoisotopic_shift == modification.monoisotopic_shift
-                # Of two that weigh the same, the first fills up first, unless a third needs room.
-                if is_alike and not {earlier, modification} & contested:
-                    room = np.where(free[earlier.name] > 0, 0, room)
-            form, added = expand_counts(np.maximum(room, 0) + 1)
-            parent = parent[form]
-            mz = mz[form] + added * modification.shift(self.average_masses)
-            counts = {name: numbers[form] for name, numbers in counts.items()}
-            counts[modification.name] = added.astype(np.int16)
-        if not contested:
+        """The peptide, m/z and counts of each form in range. Those of one mass are listed once."""
+        places = np.empty((len(self.variable), len(peptides)), np.int16)
+        for row, name in enumerate(self.variable):
+            places[row] = count_sites(peptides, find_modification(name))
+        # A form that replaces a fixed modification has its m/z only once the sites are settled.
+        mass_range = (-np.inf, np.inf) if self._contested else self.mass_range
+        parent, mz, rows = self._form_lister(*mass_range).forms(mz, places)
+        counts = dict(zip(self.variable, rows, strict=True))
+        if not self._contested:
             return parent, mz, counts
         kept, mz = self._settle_sites(replace(peptides[parent], modifications=counts), parent, mz)
+        kept = kept[(mz[kept] >= self.mass_range[0]) & (mz[kept] <= self.mass_range[1])]
         return parent[kept], mz[kept], {name: numbers[kept] for name, numbers in counts.items()}
+
+    def _form_lister(self, lowest: float, highest: float) -> FormLister:
+        variable = [find_modification(name) for name in self.variable]
+        sites = [modification.site for modification in variable]
+        # Of two that weigh the same, the first fills up first, unless a third needs room.
+        waits_for = np.zeros((len(variable), len(variable)), bool)
+        for (first, earlier), (second, later) in combinations(enumerate(variable), 2):
+            is_alike = earlier.monoisotopic_shift == later.monoisotopic_shift
+            waits_for[second, first] = is_alike and not {earlier, later} & self._contested
+        return FormLister(
+            shifts=np.array([m.shift(self.average_masses) for m in variable], float),
+            site=np.array([sites.index(site) for site in sites], np.int64),
+            waits_for=waits_for,
+            max_variable=self.max_variable,
+            lowest=lowest,
+            highest=highest,
+        )
 
     def _settle_sites(self, forms: Peptides, parent: Ints, mz: Floats) -> tuple[Ints, Floats]:
         """The rows that can exist, and every m/z without the fixed modifications that gave way."""
@@ -178,5 +192,5 @@ class Digestion:
 def protein_parts(proteins: Proteins) -> list[slice]:
     """Runs of proteins that are small enough to digest within the processor's cache."""
     marks = np.arange(0, proteins.borders[-1], RESIDUES_PER_PART)
-    cuts = np.unique([*np.searchsorted(proteins.borders, marks), len(proteins)])
-    return [slice(first, last) for first, last in pairwise(cuts.tolist())]
+    cuts = sorted({*np.searchsorted(proteins.borders, marks).tolist(), len(proteins)})
+    return [slice(first, last) for first, last in pairwise(cuts)]

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import count
 from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase, digits, whitespace
@@ -11,15 +12,13 @@ from typing import Self
 
 import numpy as np
 
+from .._core import fasta as kernels
 from ..arrays import Ints
 from ..errors import InputError
 from ..io.files import naming, read_text
 from .sequences import join_sequences
 
-# A stop inside a sequence is an unknown residue: no peptide spans it.
-_IGNORED = whitespace + digits + "-.\xa0\u200b\x1a"
-_CLEAN = str.maketrans(ascii_lowercase + "*", ascii_uppercase + "X", _IGNORED)
-_RECORD = re.compile(r">(.*)([^>]*)")
+_IGNORED = whitespace + digits + "-.\xa0\u200b\x1a"  # in a sequence
 _UNIPROT = re.compile(r"(?:sp|tr)\|([^|\s]+)\|")
 _MOST_WORDS_IN_NAME = 4
 _DECOY = re.compile(
@@ -40,9 +39,12 @@ class Proteins:
 
     @classmethod
     def from_records(cls, records: Sequence[tuple[str, str]]) -> Self:
-        headers = "\0".join(["", *(header for header, _ in records), ""]).encode()
-        header_bytes = np.frombuffer(headers, np.uint8)
         residues, borders = join_sequences([sequence for _, sequence in records])
+        return cls.named([header for header, _ in records], residues, borders)
+
+    @classmethod
+    def named(cls, headers: Sequence[str], residues: Ints, borders: Ints) -> Self:
+        header_bytes = np.frombuffer("\0".join(["", *headers, ""]).encode(), np.uint8)
         return cls(residues, borders, header_bytes, np.flatnonzero(header_bytes == 0))
 
     def __len__(self) -> int:
@@ -58,6 +60,9 @@ class Proteins:
     def header(self, index: int) -> str:
         start, end = self.header_borders[index : index + 2]
         return self.header_bytes[start + 1 : end].tobytes().decode()
+
+    def headers(self) -> list[str]:
+        return str(self.header_bytes.data, "utf-8").split("\0")[1:-1]
 
     def accession(self, index: int) -> str:
         """The middle field of a UniProt header, else the header's first word."""
@@ -77,42 +82,61 @@ def is_decoy(name: str) -> bool:
 
 def read_fasta(paths: Iterable[Path]) -> Proteins:
     """The proteins of all files, each under a name of its own, without repeats and decoys."""
-    records = []
+    files = []
     for path in paths:
         with naming(path):
-            records += parse_fasta(read_text(path))
-    return Proteins.from_records(_distinct(records))
+            files.append(parse_fasta(read_text(path)))
+    return files[0] if len(files) == 1 else _distinct(_joined(files))
 
 
-def parse_fasta(text: str) -> list[tuple[str, str]]:
+def parse_fasta(text: str) -> Proteins:
     # Files that were joined may have a byte-order mark, or no line end, before a header.
-    text = "\n" + text.replace("\ufeff", "").replace("\r", "\n")
+    text = text.replace("\ufeff", "").replace("\r", "\n")
     if ";" in text or "#" in text:
-        text = re.sub(r"\n[ \t]*[;#].*", "", text)
-    start = re.search(r"\n[ \t]*>", text)
+        text = re.sub(r"\n[ \t]*[;#].*", "", "\n" + text)
+    start = re.search(r"(?m)^[ \t]*>", text)
     if not start:
         raise InputError("this is not FASTA: no line starts with '>'")
-    records, n_decoys = [], 0
-    for number, entry in enumerate(_RECORD.finditer(text, start.start()), 1):
-        header = entry[1].replace("\x01", " ").strip()  # NCBI joins the names of one sequence so
-        sequence = entry[2].rstrip().rstrip("*").translate(_CLEAN)
-        if is_decoy(header):
-            n_decoys += 1
-            continue
-        if not sequence:
-            continue
-        if not header:
-            raise InputError(f"record {number} has no name after its '>'")
-        if not (sequence.isascii() and sequence.isalpha()):
-            stranger = next(letter for letter in sequence if letter not in ascii_uppercase)
-            raise InputError(f"the sequence of '{header.split()[0]}' holds {stranger!r}")
-        records.append((header, sequence))
-    if not records:
-        raise InputError("it holds only decoys" if n_decoys else "it holds no protein sequence")
-    sample = "".join(sequence[:1000] for _, sequence in records[:100])
+    lines, residues, borders, strangers = kernels.split_records(
+        text, start.end() - 1, _residue_of_character()
+    )
+    # NCBI joins the names of one sequence with a control character.
+    headers = [line.replace("\x01", " ").strip() for line in lines]
+    proteins = Proteins.named(headers, residues, borders)
+
+    decoys = np.fromiter(map(bool, map(_DECOY.match, headers)), bool, len(headers))
+    kept = np.flatnonzero(~decoys & (proteins.lengths > 0)).tolist()
+    if not kept:
+        raise InputError("it holds only decoys" if decoys.any() else "it holds no protein sequence")
+    for row in kept:
+        if not headers[row]:
+            raise InputError(f"record {row + 1} has no name after its '>'")
+        if row in strangers:
+            raise InputError(
+                f"the sequence of '{headers[row].split()[0]}' holds {strangers[row]!r}"
+            )
+    sample = "".join(proteins.sequence(row)[:1000] for row in kept[:100])
     if len(sample) >= 20 and sum(map(sample.count, "ACGTUN")) > 0.95 * len(sample):
         raise InputError("it holds nucleotide sequences, not proteins")
-    return _distinct(records)
+    return _distinct(proteins if len(kept) == len(proteins) else proteins.select(kept))
+
+
+@cache
+def _residue_of_character() -> Ints:
+    table = np.full(ord(max(_IGNORED)) + 1, kernels.STRANGER, np.uint8)
+    table[list(map(ord, _IGNORED))] = kernels.SKIPPED
+    for letters in ascii_lowercase, ascii_uppercase:
+        table[list(letters.encode())] = list(ascii_uppercase.encode())
+    table[ord("*")] = ord(
+        "X"
+    )  # a stop inside a sequence is an unknown residue: no peptide spans it
+    return table
+
+
+def _joined(files: Sequence[Proteins]) -> Proteins:
+    residues = np.concatenate([np.zeros(1, np.uint8), *(file.residues[1:] for file in files)])
+    borders = np.concatenate([[0], *(np.diff(file.borders) for file in files)]).cumsum()
+    return Proteins.named([line for file in files for line in file.headers()], residues, borders)
 
 
 def _accession(header: str) -> str:
@@ -120,12 +144,14 @@ def _accession(header: str) -> str:
     return uniprot[1] if uniprot else header.split(maxsplit=1)[0]
 
 
-def _distinct(records: list[tuple[str, str]]) -> list[tuple[str, str]]:
+def _distinct(proteins: Proteins) -> Proteins:
     """Drops repeats, and renames different proteins that would share an accession."""
-    accessions = [_accession(header) for header, _ in records]
+    all_headers = proteins.headers()
+    accessions = list(map(_accession, all_headers))
     taken = set(accessions)
-    if len(taken) == len(records):
-        return records
+    if len(taken) == len(proteins):
+        return proteins
+    records = [(header, proteins.sequence(at)) for at, header in enumerate(all_headers)]
     namesakes = defaultdict(list)
     for at, accession in enumerate(accessions):
         namesakes[accession].append(at)
@@ -138,7 +164,7 @@ def _distinct(records: list[tuple[str, str]]) -> list[tuple[str, str]]:
         places = sorted(first_places.values())
         headers = _renamed([records[at][0] for at in places], taken)
         kept |= {at: (new, records[at][1]) for at, new in zip(places, headers, strict=True)}
-    return [kept[at] for at in sorted(kept)]
+    return Proteins.from_records([kept[at] for at in sorted(kept)])
 
 
 def _renamed(headers: list[str], taken: set[str]) -> list[str]:

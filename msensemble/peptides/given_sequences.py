@@ -71,11 +71,11 @@ def _as_fasta(item: Any, number: int) -> str:
 
 
 def _write(text: str) -> Path:
+    content = text.encode(errors="replace")
     try:
-        parse_fasta(text)
+        parse_fasta(content.decode())
     except InputError as error:
         raise InputError(f"the database given as sequences: {error}") from None
-    content = text.encode(errors="replace")
     path = _scratch_folder().path / f"sequences-{hashlib.sha256(content).hexdigest()[:16]}.fasta"
     if not path.exists():
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:

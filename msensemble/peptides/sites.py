@@ -4,15 +4,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from .._core import digestion as kernels
 from ..arrays import Bools, Ints
 from .chemistry import Modification, find_modification
-from .sequences import Peptides, letter_table
+from .sequences import Peptides
 
 
 def count_sites(peptides: Peptides, modification: Modification) -> Ints:
     """How many places of each peptide can carry the modification."""
     if modification.position == "anywhere":
-        return _count_residue(peptides, modification.residue)
+        return count_residue(peptides, modification.residue)
     residues, at_n_terminus = peptides.residues, modification.position.endswith("N-term")
     letter = peptides.from_n_terminus() if at_n_terminus else peptides.from_c_terminus()
     fits: Bools = (letter == ord(modification.residue)) | (modification.residue == "X")
@@ -24,8 +25,10 @@ def count_sites(peptides: Peptides, modification: Modification) -> Ints:
     return fits.astype(np.int16)
 
 
-def _count_residue(peptides: Peptides, residue: str) -> Ints:
-    return peptides.sum_residues(letter_table({residue: 1})).astype(np.int16)
+def count_residue(peptides: Peptides, residue: str) -> Ints:
+    """How often each peptide has the residue. As in a `letter_table`, U counts as C."""
+    spans = peptides.residues, peptides.starts, peptides.ends
+    return kernels.count_letters(*spans, ord(residue), ord("U" if residue == "C" else residue))
 
 
 def carried_modifications(forms: Peptides, fixed: Sequence[str]) -> dict[Modification, Ints]:
@@ -50,5 +53,5 @@ def have_room(forms: Peptides, carried: Mapping[Modification, Ints]) -> Bools:
     fits = np.ones(len(forms), bool)
     for residue in {m.residue for m in carried if m.is_terminal and m.residue in m.sites}:
         needed = sum(n for modification, n in carried.items() if residue in modification.sites)
-        fits &= needed <= _count_residue(forms, residue)
+        fits &= needed <= count_residue(forms, residue)
     return fits

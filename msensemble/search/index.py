@@ -84,16 +84,3 @@ def _own_arrays() -> list[str]:
 def cautious_odds(odds: Floats) -> Floats:
     """For shortlisting, which must not lose a protein on an instrument unlike the model's."""
     return ODDS_WITHOUT_MODEL * (odds / ODDS_WITHOUT_MODEL) ** 0.5
-
-
-def tally_odds(log_odds: Floats, protein: Ints, n_proteins: int) -> Floats:
-    """Splits each form between the two nearest points of the grid."""
-    width = len(LOG_ODDS_GRID)
-    position = (np.clip(log_odds, *LOG_ODDS_GRID[[0, -1]]) - LOG_ODDS_GRID[0]) / (
-        LOG_ODDS_GRID[1] - LOG_ODDS_GRID[0]
-    )
-    below = np.minimum(position.astype(int), width - 2)
-    cell, above = protein * width + below, position - below
-    size = n_proteins * width
-    tally = np.bincount(cell, 1 - above, size) + np.bincount(cell + 1, above, size)
-    return tally.reshape(n_proteins, width).astype(np.float32)

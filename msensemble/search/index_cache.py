@@ -3,31 +3,25 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import xxhash
-from filelock import FileLock
-from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from ..errors import InputError
 from ..io.files import naming
-from ..io.replacement import Writers, replace_folder
+from ..io.replacement import replacing_folder
 from ..peptides.digestion import Digestion
 from ..peptides.fasta import read_fasta
 from ..progress import Progress, silent
+from .column_store import ColumnsInFolder, read_columns
 from .forms import FormModel
 from .index import PeptideIndex
-from .indexing import build_index
+from .indexing import build_index, write_index
 
-INDEX_FORMAT = 7
-CHECKSUM = "checksum.txt"
+INDEX_FORMAT = 8
 MOST_CACHED_BYTES = 8 << 30
 
 
@@ -46,57 +40,39 @@ def load_index(
     entry = cache_folder() / f"{_key(fasta, digestion, model)}.index"
     index = _read(entry)
     if index is None:
+        from filelock import FileLock
+
         with suppress(OSError), FileLock(entry.with_suffix(".lock")):
             # Another run may have built it while this one waited.
             index = _read(entry)
             if index is None:
-                index = build_index(read_fasta(fasta), digestion, model, n_jobs, progress)
-                _write(entry, index)
+                with replacing_folder(entry) as folder, ColumnsInFolder(folder) as store:
+                    write_index(store, read_fasta(fasta), digestion, model, n_jobs, progress)
+                    store.finish()
+                index = _read(entry)
                 _evict(entry)
     return index or build_index(read_fasta(fasta), digestion, model, n_jobs, progress)
 
 
 def _key(fasta: Sequence[Path], digestion: Digestion, model: FormModel | None) -> str:
-    key = hashlib.sha256(repr((INDEX_FORMAT, version("msensemble"), digestion)).encode())
+    key = xxhash.xxh3_128(repr((INDEX_FORMAT, version("msensemble"), digestion)).encode())
     for path in fasta:
         with naming(path), path.open("rb") as stream:
-            key.update(hashlib.file_digest(stream, "sha256").digest())
+            key.update(hashlib.file_digest(stream, xxhash.xxh3_128).digest())
     if model is not None:
         key.update(model.checksum.encode())
-    return key.hexdigest()[:32]
+    return key.hexdigest()
 
 
 def _read(entry: Path) -> PeptideIndex | None:
     try:
-        arrays = {p.stem: np.asarray(np.load(p, mmap_mode="r")) for p in entry.glob("*.npy")}
-        # The kernels take every row number on trust.
-        if (entry / CHECKSUM).read_text() != _checksum(arrays):
-            return None
-        index = PeptideIndex.from_arrays(arrays)
-    except Exception:  # NumPy has no one error for a damaged header
+        # Every byte is checked, as the kernels take row numbers on trust.
+        index = PeptideIndex.from_arrays(read_columns(entry))
+    except Exception:  # a damaged list of contents can fail in many ways
         return None
     with suppress(OSError):
         os.utime(entry)
     return index
-
-
-def _checksum(arrays: Mapping[str, NDArray[Any]]) -> str:
-    digest = xxhash.xxh3_128()
-    for name, array in sorted(arrays.items()):
-        digest.update(f"{name} {array.dtype} {array.shape} {array.flags.c_contiguous}".encode())
-        digest.update(array.ravel("K").view(np.uint8).data)
-    return digest.hexdigest()
-
-
-def _write(entry: Path, index: PeptideIndex) -> None:
-    """Needs the entry's lock. Readers see the whole index or none of it."""
-    arrays = index.to_arrays()
-    writers: Writers = {
-        **{f"{name}.npy": partial(np.save, arr=array) for name, array in arrays.items()},
-        CHECKSUM: lambda path: path.write_text(_checksum(arrays)),
-    }
-    with suppress(InputError):  # a cache that cannot be written only costs time
-        replace_folder(entry, writers)
 
 
 def _evict(kept: Path) -> None:

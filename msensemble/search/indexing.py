@@ -2,19 +2,21 @@
 
 import hashlib
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints
+from .._core import indexing as kernels
+from ..arrays import Floats
 from ..errors import InputError
 from ..peptides.digestion import Digest, Digestion, protein_parts
 from ..peptides.enzymes import UNSPECIFIC
 from ..peptides.fasta import Proteins
 from ..peptides.properties import protein_masses
 from ..progress import Progress, silent
-from ..threads import thread_map
+from ..threads import chunks, thread_map
+from .column_store import ColumnsInMemory, ColumnStore
 from .forms import FormModel
 from .index import (
     CELLS_PER_DA,
@@ -23,13 +25,24 @@ from .index import (
     ODDS_WITHOUT_MODEL,
     PeptideIndex,
     cautious_odds,
-    tally_odds,
 )
 from .response import form_kinds
 
 MOST_FORMS = 200_000_000
 # Added to a protein's summed odds, so that one with too few peptides to show gets small shares.
 SPARE_ODDS = 3
+FORMS_PER_CHUNK = 1 << 16  # whose columns fit the processor's cache
+
+Columns = dict[str, NDArray[Any]]
+
+
+class _Part(NamedTuple):
+    """What a run of proteins adds to the index."""
+
+    columns: Columns  # rows that are stored as they are
+    n_forms: NDArray[np.int64]  # of each protein
+    summed_odds: Floats  # of each protein: the `cautious_odds` of its forms
+    envelope: Floats
 
 
 def build_index(
@@ -39,38 +52,41 @@ def build_index(
     n_jobs: int | None = None,
     progress: Progress = silent,
 ) -> PeptideIndex:
+    """The index, held in memory."""
+    store = ColumnsInMemory()
+    write_index(store, proteins, digestion, model, n_jobs, progress)
+    return PeptideIndex.from_arrays(store.columns())
+
+
+def write_index(
+    store: ColumnStore,
+    proteins: Proteins,
+    digestion: Digestion,
+    model: FormModel | None,
+    n_jobs: int | None = None,
+    progress: Progress = silent,
+) -> None:
+    """Fills the store, piece by piece, with the arrays of `PeptideIndex.from_arrays`."""
     _refuse_vast_digest(proteins, digestion)
-    parts, pieces, n_forms = protein_parts(proteins), [], 0
-    index_part = partial(_index_part, proteins, digestion, model)
-    for piece in progress(thread_map(index_part, parts, n_jobs), len(parts), "Indexing"):
-        pieces.append(piece)
-        n_forms += len(piece["protein"])
+    runs, index_part = protein_parts(proteins), partial(_index_part, proteins, digestion, model)
+    parts, n_forms = [], 0
+    for part in progress(thread_map(index_part, runs, n_jobs), len(runs), "Indexing"):
+        n_forms += part.n_forms.sum()
         if n_forms > MOST_FORMS:
             raise InputError(f"the digest has more than the limit of {MOST_FORMS:,} peptide forms")
+        store.append(**part.columns)
+        parts.append(part._replace(columns={}))
     if not n_forms:
         raise InputError("the database has no peptide within the mass range")
 
-    def joined(name: str) -> tuple[str, NDArray[Any]]:
-        return name, np.concatenate([piece.pop(name) for piece in pieces])
-
-    def by_mass(name: str) -> tuple[str, NDArray[Any]]:
-        return name, arrays[name].take(row)
-
-    arrays = dict(thread_map(joined, list(pieces[0]), n_jobs))
-    arrays["first_form"] = arrays["protein"].searchsorted(np.arange(len(proteins) + 1, dtype="i4"))
-    arrays["odds"] = arrays["form_odds"]
-    mz, row = _in_rising_order(arrays["form_mz"].astype(np.float32))
-    arrays.update(list(thread_map(by_mass, ["protein", "share", "odds"], n_jobs)))
-    edges = np.arange(int(mz[-1] * CELLS_PER_DA) + 1, dtype=np.float32) / CELLS_PER_DA
-    arrays |= {
-        "first_in_cell": np.append(mz.searchsorted(edges), len(mz)),
-        "row": row,
-        "mz": mz,
-        "envelope": arrays["envelope"].sum(axis=0),
-        "form_modification_names": np.array(digestion.variable, str),
-        "checksum": np.array([database_checksum(proteins)]),
-    }
-    return PeptideIndex.from_arrays(arrays | vars(proteins))
+    store.append(
+        **vars(proteins),
+        checksum=np.array([database_checksum(proteins)]),
+        form_modification_names=np.array(digestion.variable, str),
+        first_form=np.concatenate([[0], *(part.n_forms for part in parts)]).cumsum(),
+        envelope=np.sum([part.envelope for part in parts], axis=0),
+    )
+    _write_in_order_of_mass(store, np.concatenate([part.summed_odds for part in parts]), n_jobs)
 
 
 def _refuse_vast_digest(proteins: Proteins, digestion: Digestion) -> None:
@@ -86,36 +102,42 @@ def _refuse_vast_digest(proteins: Proteins, digestion: Digestion) -> None:
 
 def database_checksum(proteins: Proteins) -> str:
     """The same for a gzipped, renamed or rewrapped copy of the FASTA files."""
-    return hashlib.sha256(proteins.header_bytes.tobytes() + proteins.residues.tobytes()).hexdigest()
+    digest = hashlib.sha256(proteins.header_bytes.data)
+    digest.update(proteins.residues.data)
+    return digest.hexdigest()
 
 
-def _in_rising_order(mz: Floats) -> tuple[Floats, Ints]:
-    """The masses sorted, and the row that each came from.
+def _write_in_order_of_mass(store: ColumnStore, summed_odds: Floats, n_jobs: int | None) -> None:
+    keys = kernels.sort_keys(store.column("form_mz"))
+    keys.sort()  # sorting integers is far quicker than argsort
+    form_odds, finder = store.column("form_odds"), kernels.ProteinFinder(store.column("first_form"))
+    all_odds = (summed_odds + SPARE_ODDS).astype(np.float32)
 
-    Positive floats sort as their bits do, and sorting integers is far quicker than argsort.
-    """
-    keys = np.left_shift(mz.view(np.uint32), 32, dtype=np.int64)
-    keys |= np.arange(len(mz), dtype=np.uint32)
-    keys.sort()
-    row = keys.astype(np.uint32)
-    keys >>= 32
-    return keys.astype(np.uint32).view(np.float32), row
+    def columns_of(chunk: slice) -> Columns:
+        mz, row = kernels.unpack_keys(keys[chunk])
+        protein, odds = finder.of_rows(row), form_odds.take(row)
+        share = cautious_odds(odds) / all_odds.take(protein)
+        return {"mz": mz, "row": row, "protein": protein, "odds": odds, "share": share}
+
+    for columns in thread_map(columns_of, chunks(len(keys), FORMS_PER_CHUNK), n_jobs):
+        store.append(**columns)
+    mz = store.column("mz")
+    edges = np.arange(int(mz[-1] * CELLS_PER_DA) + 1, dtype=np.float32) / CELLS_PER_DA
+    store.append(first_in_cell=np.append(mz.searchsorted(edges), len(mz)))
 
 
 def _index_part(
-    proteins: Proteins, digestion: Digestion, model: FormModel | None, part: slice
-) -> dict[str, NDArray[Any]]:
-    digest = digestion.digest(proteins, part)
-    digest = digest[np.argsort(digest.protein, kind="stable")]
-    peptides, in_part = digest.peptides, digest.protein - part.start
-    before_protein = proteins.borders[digest.protein] - proteins.borders[part.start]
+    proteins: Proteins, digestion: Digestion, model: FormModel | None, run: slice
+) -> _Part:
+    digest = digestion.digest(proteins, run)
+    peptides = digest.peptides
+    first_form = digest.protein.searchsorted(np.arange(run.start, run.stop + 1))
+    n_forms = np.diff(first_form)
+    before_protein = (proteins.borders[run] - proteins.borders[run.start]).repeat(n_forms)
     log_odds, log_intensity = _predict(digest, model)
     odds = np.exp(log_odds)
-    weight = cautious_odds(odds)
     counts = np.array([peptides.modifications[name] for name in digestion.variable], np.uint8)
-    n_steps = int(digestion.mass_range[1] / ENVELOPE_STEP) + 1
-    step = (digest.mz / ENVELOPE_STEP).astype(int)
-    return {
+    columns: Columns = {
         "form_start": (peptides.starts - before_protein).astype(np.int32),
         "form_length": peptides.lengths.astype(np.int16),
         "form_missed_cleavages": digest.missed_cleavages,
@@ -124,12 +146,16 @@ def _index_part(
         "form_log_intensity": log_intensity.astype(np.float16),
         "form_modification_counts": counts.reshape(len(digestion.variable), len(odds)).T,
         "kind": form_kinds(peptides, digest.missed_cleavages),
-        "protein_mass": protein_masses(proteins, part),
-        "odds_tally": tally_odds(log_odds, in_part, part.stop - part.start),
-        "protein": digest.protein.astype(np.int32),
-        "share": (weight / (np.bincount(in_part, weight) + SPARE_ODDS)[in_part]).astype(np.float32),
-        "envelope": np.bincount(step, odds / (1 + odds), n_steps)[None],
+        "protein_mass": protein_masses(proteins, run),
+        "odds_tally": kernels.tally_on_grid(log_odds, first_form, LOG_ODDS_GRID).astype(np.float32),
     }
+    n_steps = int(digestion.mass_range[1] / ENVELOPE_STEP) + 1
+    return _Part(
+        columns,
+        n_forms,
+        summed_odds=kernels.sum_runs(cautious_odds(odds), first_form),
+        envelope=kernels.expected_by_step(digest.mz, odds, ENVELOPE_STEP, n_steps),
+    )
 
 
 def _predict(digest: Digest, model: FormModel | None) -> tuple[Floats, Floats]:
@@ -139,7 +165,5 @@ def _predict(digest: Digest, model: FormModel | None) -> tuple[Floats, Floats]:
     if model is not None:
         log_odds, log_intensity = model.predict(digest.peptides)
     # Forms of a peptide that the model cannot tell apart share its odds.
-    alike = digest.parent.astype(np.uint64) << 32 | log_odds.view(np.uint32)
-    _, form_class, sizes = np.unique(alike, return_inverse=True, return_counts=True)
-    shared = np.minimum(log_odds, LOG_ODDS_GRID[-1]) - np.log(sizes)[form_class]
-    return np.maximum(shared, LOG_ODDS_GRID[0]), log_intensity
+    log_odds = np.ascontiguousarray(log_odds, np.float32)
+    return kernels.shared_log_odds(log_odds, digest.parent, *LOG_ODDS_GRID[[0, -1]]), log_intensity

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..peptides.sequences import Peptides, letter_table
+from ..peptides.sequences import Peptides
+from ..peptides.sites import count_residue
 
 # The traits of a form that laboratories differ in. Its kind has one bit for each.
 TRAITS = (
@@ -25,16 +26,20 @@ TYPICAL_LOG_ODDS = np.log(0.3)  # predictions are drawn towards this
 
 
 def form_kinds(peptides: Peptides, missed_cleavages: Ints) -> Ints:
+    first, last = peptides.residues.take(peptides.starts), peptides.residues.take(peptides.ends - 1)
     traits = (
         missed_cleavages == 1,
         missed_cleavages > 1,
-        peptides.from_c_terminus() == ord("R"),
+        last == ord("R"),
         sum(peptides.modifications.values(), np.zeros(len(peptides), np.int16)) > 0,
-        peptides.sum_residues(letter_table({"C": 1})) > 0,
-        peptides.sum_residues(letter_table({"W": 1})) > 0,
-        letter_table({"Q": 1, "E": 1})[peptides.from_n_terminus()] > 0,
+        count_residue(peptides, "C") > 0,
+        count_residue(peptides, "W") > 0,
+        (first == ord("Q")) | (first == ord("E")),
     )
-    return sum(trait.astype(np.uint8) << bit for bit, trait in enumerate(traits))  # type: ignore[return-value]
+    kinds = np.zeros(len(peptides), np.uint8)
+    for bit, trait in enumerate(traits):
+        kinds += trait.view(np.uint8) * (1 << bit)
+    return kinds
 
 
 @dataclass(frozen=True)
