@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -190,6 +191,7 @@ class Picking:
             return Spot(name, failure=f"{where}: {error}", path=path)
         declared = peaks.declared.over(spectrum.declared)
         are_average = peaks.average_masses or declared.mass_type == "average"
-        peaks = PeakList(peaks.mz, peaks.intensity, are_average, declared)
+        # A picker may give a subclass that holds more.
+        peaks = replace(peaks, average_masses=are_average, declared=declared)
         sketch = sketch_of(spectrum, peaks.mz, self._sketch_range) if self._sketch_range else None
         return Spot(name, peaks, "", path, spectrum.native_id, spectrum.id_format, sketch)
