@@ -6,9 +6,11 @@ of the scorer's own constants on the thinned tuning spots.
 """
 
 import sys
+from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 from held_out import TUNING_FOLDS, cross_fitted_predictor, labels, plate_only_predictor
 from instruments import KNOWN_DATABASES, LINEAR
@@ -56,9 +58,10 @@ def response() -> None:
 
 def scorer() -> None:
     tuning = labels().query("labelled").fold.isin(TUNING_FOLDS)
-    for name in "ABSENCE_WEIGHT", "DISTRUST", "ABUNDANCE", "ODD_HEIGHT_SHARE":
+    for name in "absence_weight", "distrust", "abundances", "odd_height_share":
         for factor in 0.5, 1, 1.5:
-            with patch.object(scorers, name, factor * getattr(scorers, name)):
+            value = np.multiply(factor, getattr(scorers.REGIMES, name))
+            with patch.object(scorers, "REGIMES", replace(scorers.REGIMES, **{name: value})):
                 right = judge_thinned(0.35, 3, model=cross_fitted_predictor()).right
             print(f"{name} × {factor}: {100 * right[tuning.index[tuning]].mean():.1f}% right")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msensemble.plugin import Candidates, Floats, Ints, Scorer, hookimpl
+from msensemble.plugin import Candidates, Floats, Ints, Regimes, Scorer, hookimpl
 
 # A match is counted within so many scales of the noise, as suits `poisson` on the thinned plate.
 COUNTED_SCALES = 2.0
@@ -18,25 +18,17 @@ def log_sum_exp(values: Floats) -> Floats:
     return top + np.log(np.exp(values - top[:, None]).sum(axis=1))
 
 
-# Each regime is a guess at the sample: how abundant the protein is, and whether the predictions
-# hold for it. The likelihood is averaged over them. benchmarks/fit_scorer.py checks the constants.
-ABUNDANCE = np.array([0.04, 0.1, 0.25, 0.65, 1.8])  # factors on the odds, from faint to complete
-ABUNDANCE_PRIOR = np.array([0.1, 0.25, 0.3, 0.25, 0.1])
-DISTRUST = 0.15
-TYPICAL_ODDS = 0.3
-# Peptides go missing together, with a stretch of sequence or of m/z, so each absence says less.
-ABSENCE_WEIGHT = 0.6
-NEGLIGIBLE = 0.01  # a peak's likelihood ratio
-ODD_HEIGHT_SHARE = 0.1  # of matches whose peak's height has another cause, such as an overlap
-USUAL_HEIGHT = 0.4  # the height score of a matched peak, whatever its peptide
-
-
-def odds_by_trust(odds: Floats) -> Floats:
-    return np.column_stack([odds, np.full(len(odds), TYPICAL_ODDS)])
-
-
-def by_regime(by_trust: Floats) -> Floats:
-    return np.multiply.outer(by_trust, ABUNDANCE).reshape(len(by_trust), -1)
+# benchmarks/fit_scorer.py checks these.
+REGIMES = Regimes(
+    abundances=(0.04, 0.1, 0.25, 0.65, 1.8),
+    abundance_prior=(0.1, 0.25, 0.3, 0.25, 0.1),
+    distrust=0.15,
+    typical_odds=0.3,
+    usual_height=0.4,
+    # Peptides go missing together, with a stretch of sequence or of m/z, so each absence says less.
+    absence_weight=0.6,
+    odd_height_share=0.1,  # as where two peaks overlap
+)
 
 
 @dataclass(frozen=True)
@@ -47,39 +39,7 @@ class IntensityScorer:
     least_score = 0.0  # at or below it, the peaks favour the protein's absence
 
     def score(self, candidates: Candidates) -> Floats:
-        n_peaks = len(candidates.mz)
-        ratio = candidates.error_density / (n_peaks * candidates.chance[candidates.peak])
-        by_match = ratio[:, None] * odds_by_trust(candidates.odds) * self._height_ratio(candidates)
-
-        # For each pair of candidate and peak, with the predictions and without.
-        pair, size = candidates.candidate * n_peaks + candidates.peak, len(candidates) * n_peaks
-        trusted, distrusted = (np.bincount(pair, own, size).astype(float) for own in by_match.T)
-        trusted = trusted + (candidates.satellite_density / (n_peaks * candidates.chance)).ravel()
-        is_matched = np.maximum(trusted, distrusted) > NEGLIGIBLE
-        is_matched[pair] = True
-        matched = np.flatnonzero(is_matched)
-        by_peak = by_regime(np.column_stack([trusted[matched], distrusted[matched]]))
-        firsts = matched.searchsorted(n_peaks * np.arange(len(candidates)))
-        seen = np.add.reduceat(np.log1p(by_peak), firsts)
-        unseen = candidates.sum_over_forms(lambda odds: np.log1p(by_regime(odds_by_trust(odds))))
-        unseen[:, : len(ABUNDANCE)] += np.outer(candidates.satellite_odds, ABUNDANCE)
-        # Each peak that the protein explains leaves one less to chance: n^k (n − k)! / n!.
-        explained = np.add.reduceat(by_peak / (1 + by_peak), firsts)
-        relief = np.cumsum(np.log(n_peaks / np.arange(n_peaks, 0, -1)))
-        bonus = np.interp(explained, np.arange(1, n_peaks + 1), relief)
-        evidence = seen - ABSENCE_WEIGHT * unseen + bonus
-        prior = np.outer([1 - DISTRUST, DISTRUST], ABUNDANCE_PRIOR).ravel()
-        return log_sum_exp(evidence + np.log(prior)) - candidates.calibration_cost
-
-    def _height_ratio(self, candidates: Candidates) -> Floats | float:
-        """How much likelier a matched peak's height is for its peptide than by chance."""
-        if candidates.intensity is None or np.ptp(candidates.intensity) == 0:
-            return 1.0
-        height = candidates.height_scores[candidates.peak, None]
-        mean = np.column_stack([candidates.expected_heights, np.full(len(height), USUAL_HEIGHT)])
-        sd = np.array([candidates.height_sd, 1])
-        likely = np.exp(0.5 * height**2 - 0.5 * ((height - mean) / sd) ** 2) / sd
-        return (1 - ODD_HEIGHT_SHARE) * likely + ODD_HEIGHT_SHARE
+        return REGIMES.log_likelihood_ratios(candidates) - candidates.calibration_cost
 
 
 def within_tolerance(candidates: Candidates) -> Candidates:

@@ -144,7 +144,7 @@ class Weighs:
     def score(self, c):
         masses = residue_masses()
         mz = c.peptides.sum_residues(letter_table(masses)) + masses["water"] + 1.00728
-        return c.sum_by_candidate(np.abs(mz - c.index.mz[c.form]) < 0.01) - c.sum_by_candidate(
+        return c.sum_by_candidate(np.abs(mz - c.forms.mz) < 0.01) - c.sum_by_candidate(
             np.ones(len(mz))
         )
 

@@ -1,5 +1,9 @@
 """The matching kernels against plain NumPy and SciPy."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +11,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from msensemble._core import matching
+from msensemble.calibration.chance import chance_density
 
 seeds = st.integers(0, 10_000)
 
@@ -16,42 +21,6 @@ def test_errors_follow_students_t():
     assert matching.error_density(errors, scales) == pytest.approx(
         stats.t.pdf(errors, 5, 0, scales)
     )
-
-
-@given(seeds, st.integers(1, 40), st.integers(1, 12), st.integers(1, 20), st.integers(1, 3000))
-def test_the_shortlist_holds_the_likeliest_proteins_and_all_their_hits(
-    seed, n_proteins, n_peaks, length, room
-):
-    random = np.random.default_rng(seed)
-    form_mz = np.sort(random.uniform(1000, 1020, 2000)).astype(np.float32)
-    form_protein = random.integers(n_proteins, size=2000, dtype=np.int32)
-    share = random.lognormal(-3, 1, 2000).astype(np.float32)
-    allowed = (random.random(n_proteins) < 0.8).view(np.uint8)
-    peak_mz = np.sort(random.uniform(999, 1021, (3, n_peaks)))
-    scales, gains = random.lognormal(-3, 1.5, n_peaks), random.uniform(0.01, 0.3, n_peaks)
-    first, last = (form_mz.searchsorted(peak_mz + side * scales) for side in (-4, 4))
-
-    listed, *hits = matching.shortlist(
-        form_mz, form_protein, share, allowed, peak_mz, first, last, scales, gains, length, room
-    )
-
-    expected = []
-    for row, centres in enumerate(peak_mz):
-        own, scores = [[] for _ in range(n_proteins)], np.zeros(n_proteins)
-        for peak, centre in enumerate(centres):
-            near = np.arange(first[row, peak], last[row, peak])
-            density = stats.t.pdf(form_mz[near], 5, centre, scales[peak])
-            np.add.at(scores, form_protein[near], np.log1p(gains[peak] * share[near] * density))
-            for form in near:
-                own[form_protein[form]].append((peak, form))
-        chosen = listed[row][listed[row] >= 0]
-        assert len(set(chosen)) == len(chosen)
-        assert allowed[chosen].all()
-        best = np.sort(scores[(scores > 0) & (allowed > 0)])[-length:]
-        assert np.sort(scores[chosen]) == pytest.approx(best, rel=0.01)
-        for place, protein in enumerate(listed[row], row * length):
-            expected += [(place, *hit) for hit in own[protein] if protein >= 0]
-    assert list(zip(*hits, strict=True)) == expected
 
 
 @given(seeds)
@@ -83,71 +52,67 @@ def test_a_fitted_line_and_its_cost_agree_with_a_grid_over_all_lines(seed):
     assert lines[0].tolist() == [0, 0, widths[0] ** 2, 0, widths[1] ** 2]
 
 
-@given(seeds, st.integers(1, 300))
-def test_spans_agree_with_a_binary_search(seed, n_forms):
+def plain_comb(mz, uncertainty):
+    sd = np.hypot(0.028 + 2.4e-5 * mz, 1e-6 * uncertainty * mz)
+    off_centre = mz - 1.000495 * np.rint(mz / 1.000495)
+    return 0.12 + 0.88 * np.where(sd**2 < 0.1, stats.norm.pdf(off_centre, 0, sd), 1)
+
+
+@given(seeds, st.integers(1, 200), st.booleans())
+def test_chance_is_a_broad_envelope_times_the_comb_of_peptide_masses(seed, n_peaks, is_average):
     random = np.random.default_rng(seed)
-    mz = np.sort(random.integers(160, 400, n_forms) / 32).astype(np.float32)
-    edges = np.arange(int(mz[-1] * 4) + 1) / 4
-    limits = random.integers(-50, 500, (2, 40)) / 32
-    found = matching.spans(mz, np.append(mz.searchsorted(edges), n_forms), 4, *limits)
-    np.testing.assert_array_equal(found, mz.searchsorted(limits, "right"))
+    mz, spread = np.sort(random.uniform(500, 5000, n_peaks)), random.lognormal(3, 1.5, n_peaks)
+    envelope = random.uniform(0, 1e-3, n_peaks)
+    own = stats.norm.pdf(mz[:, None], mz[:: n_peaks // 64 + 1], 200).mean(axis=1).clip(1e-5)
+    for_each_ppm = 1e-6 * mz * (1 if is_average else plain_comb(mz, spread))
+    assert chance_density(mz, spread, is_average) == pytest.approx(for_each_ppm * own, rel=1e-3)
+    assert chance_density(mz, spread, is_average, envelope) == pytest.approx(
+        for_each_ppm * (0.2 * own + 0.8 * envelope), rel=1e-3
+    )
+
+
+def test_chance_takes_one_spread_for_all_peaks_but_no_other_length():
+    mz = np.array([900, 1500, 2100], np.float32)
+    assert chance_density(mz, 10, False).tolist() == chance_density(mz, [10] * 3, False).tolist()
+    with pytest.raises(ValueError, match="broadcast"):
+        chance_density(mz, np.ones(2), False)
 
 
 @given(seeds)
-def test_forms_are_tallied_and_their_satellites_found(seed):
+def test_the_comb_is_multiplied_over_the_peaks_at_each_offset(seed):
+    mz, spread = np.random.default_rng(seed).uniform([[700], [0]], [[4000], [60]], (2, 80))
+    factors = 1 + 1e-6 * np.arange(-30, 31, 10)
+    plain = np.log(plain_comb(np.outer(factors, mz), spread)).sum(axis=1)
+    assert np.log(matching.comb_product(mz, spread, factors)) == pytest.approx(plain, abs=0.01)
+
+
+@given(seeds, st.integers(1, 60))
+def test_a_peak_one_modification_from_another_is_likelier_by_chance(seed, n_peaks):
     random = np.random.default_rng(seed)
-    mz, odds = random.uniform(990, 1060, 60), random.lognormal(-2, 1.5, 60).astype(np.float32)
-    kind, by_kind, by_mz = (
-        random.integers(2, size=60, dtype=np.uint8),
-        np.array([0, -1.0]),
-        random.normal(size=42),
-    )
-    grid, shifts, rates = np.linspace(-15, 9, 25), np.array([14.0, -17.0]), random.random((2, 2))
-    peaks = np.sort(random.uniform(1000, 1050, 80)) + np.array([[0], [5.0]])
-    first, last, noise = np.array([0, 30]), np.array([30, 60]), np.full(80, 20.0)
-    tally, load, density = matching.weigh_forms(
-        first,
-        last,
-        mz,
-        odds,
-        kind,
-        0.7,
-        by_kind,
-        by_mz,
-        25.0,
-        grid,
-        shifts,
-        rates,
-        0.1,
-        peaks,
-        noise,
-    )
-    log_odds = 0.7 * np.log(odds) + by_kind[kind] + by_mz[np.minimum(mz // 25, 41).astype(int)]
-    assert tally @ grid == pytest.approx(log_odds.reshape(2, 30).sum(axis=1), abs=1e-3)
-    weight = ((log_odds > np.log(0.1)) * special.expit(log_odds))[:, None] * rates[kind]
-    assert load == pytest.approx(weight.reshape(2, -1).sum(axis=1), rel=1e-5)
-    masses = (mz[:, None] + shifts).reshape(2, 1, -1)
-    densities = stats.t.pdf(1e6 * (peaks[..., None] / masses - 1), 5, 0, 20)
-    assert density == pytest.approx((densities * weight.reshape(2, 1, -1)).sum(axis=2), abs=1e-7)
+    mz, noise = np.sort(random.uniform(1000, 1060, n_peaks)), random.uniform(5, 200, n_peaks)
+    shifts, shares = np.array([16.0, -17.0]), np.array([0.06, 0.01])
+    distances = np.abs(mz[:, None, None] - shifts[:, None] - mz).min(axis=2)
+    plain = stats.t.pdf(1e6 * distances / mz[:, None], 5, 0, noise[:, None]) @ shares / n_peaks
+    assert matching.satellite_density(mz, noise, shifts, shares) == pytest.approx(plain)
 
 
-def test_a_scan_finds_a_protein_that_one_wide_window_ranks_second():
-    peaks = np.array([[1000.0, 1500.0, 2000.0, 2500.0]])
-    aligned, scattered = (
-        peaks[0] * (1 + 100e-6),
-        peaks[0] * (1 + 1e-6 * np.array([-80, 70, -50, 0])),
-    )
-    order = np.argsort(np.append(aligned, scattered))
-    mz = np.append(aligned, scattered)[order].astype(np.float32)
-    owner, share = (order // 4).astype(np.int32), np.full(8, 0.1, np.float32)
-    first, last = mz.searchsorted(peaks - 1), mz.searchsorted(peaks + 1)
+def test_threads_take_turns_but_for_what_runs_out_of_turn():
+    running, most, both_outside = [], [], Barrier(2, timeout=30)
 
-    def best(ppm, **scan):
-        arrays = mz, owner, share, np.ones(2, np.uint8), peaks, first, last
-        return matching.shortlist(*arrays, 1e-6 * ppm * peaks[0], np.full(4, 10.0), 1, 20, **scan)[
-            0
-        ]
+    def work():
+        for _ in range(20):
+            running.append(1)
+            time.sleep(1e-4)  # gives the GIL away
+            most.append(len(running))
+            running.pop()
+        return matching.out_of_turn(both_outside.wait)
 
-    factors = 1 + 1e-6 * np.arange(-150, 151, 10.0)
-    assert best(100).item() == 1
-    assert best(8, factors=factors, priors=np.full(31, 1 / 31)).item() == 0
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(matching.in_turn, [work, work])) == [0, 1]
+    assert max(most) == 1
+
+
+def test_a_turn_ends_with_an_error():
+    for _ in range(2):
+        with pytest.raises(ZeroDivisionError):
+            matching.in_turn(matching.out_of_turn, divmod, 1, 0)

@@ -9,7 +9,6 @@ from msensemble import Spectrum, identify
 from msensemble.calibration.samples import same_samples
 from msensemble.search import batch
 from msensemble.search.response import TRAITS
-from msensemble.search.satellites import SHIFTS
 
 PROTEINS = random_proteins(np.random.default_rng(0), 200)
 SODIUM = 21.9819
@@ -75,8 +74,10 @@ def test_a_satellite_counts_only_in_a_batch_that_shows_it(forms, fitted):
     plain = [Spectrum(np.append(spot.mz, spot.mz[::3] + 7.3)) for spot in plain]
     salted = [Spectrum(np.append(spot.mz, spot.mz[::3] + SODIUM)) for spot in plain]
     (without, first), (response, second) = fitted([*plain, faint]), fitted([*salted, faint])
-    assert not without.satellite_rates.any()
-    assert SHIFTS[response.satellite_rates > 0.1].tolist() == [SODIUM]
+    assert not without.satellites.shifts.size
+    assert response.satellites.shifts[response.satellites.rates.max(axis=0) > 0.1].tolist() == [
+        SODIUM
+    ]
     before, after = (r.proteins.query("spectrum == 'faint'").score.max() for r in (first, second))
     assert after > before + 5
 

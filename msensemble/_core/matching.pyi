@@ -1,24 +1,27 @@
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 from ..arrays import Floats, Ints
 
+_Result = TypeVar("_Result")
+
+ABUNDANCES: Floats
+CLUSTER_SPACING: float
+ON_LINE: float
+WINDOW: float
+
+class SearchedForms:
+    def __init__(self, index: object, cells_per_da: float, allowed: Ints) -> None: ...
+
+class Query:
+    def __init__(self, query: object) -> None: ...
+
+class Response:
+    def __init__(self, response: object, mz_step: float, grid: Floats) -> None: ...
+
+def in_turn(function: Callable[..., _Result], *arguments: Any) -> _Result: ...
+def out_of_turn(function: Callable[..., _Result], *arguments: Any) -> _Result: ...
 def error_density(errors: Floats, scales: Floats) -> Floats: ...
-def spans(
-    mz: Floats, first_in_cell: Ints, cells_per_da: float, low: Floats, high: Floats
-) -> Ints: ...
-def shortlist(
-    form_mz: Floats,
-    form_protein: Ints,
-    form_share: Floats,
-    allowed: Ints,
-    peak_mz: Floats,
-    first: Ints,
-    last: Ints,
-    scales: Floats,
-    gains: Floats,
-    length: int,
-    room: int,
-    factors: Floats = ...,
-    priors: Floats = ...,
-) -> tuple[Ints, Ints, Ints, Ints]: ...
 def fit_lines(
     n_hits: Ints,
     peak: Ints,
@@ -28,20 +31,49 @@ def fit_lines(
     scale: Floats,
     prior_covariance: Floats,
 ) -> tuple[Floats, Floats, Floats]: ...
-def weigh_forms(
-    first: Ints,
-    last: Ints,
-    form_mz: Floats,
-    form_odds: Floats,
-    form_kind: Ints,
-    trust: float,
-    by_kind: Floats,
-    by_mz: Floats,
-    mz_step: float,
-    grid: Floats,
-    shifts: Floats,
-    rates: Floats,
-    least_odds: float,
-    peak_mz: Floats,
+def comb_density(mz: Floats, uncertainty: Floats) -> Floats: ...
+def comb_product(mz: Floats, uncertainty: Floats, factors: Floats) -> Floats: ...
+def chance_density(
+    mz: Floats, spread: Floats, average_masses: bool, envelope: Floats | None
+) -> Floats: ...
+def satellite_density(mz: Floats, noise: Floats, shifts: Floats, shares: Floats) -> Floats: ...
+def calibrant_line(
+    mz: Floats,
+    x: Floats,
     noise: Floats,
-) -> tuple[Floats, Floats, Floats]: ...
+    spread: Floats,
+    chance: Floats,
+    prior_covariance: Floats,
+    calibrants: Floats,
+    odds: Floats,
+    odds_in_range: Floats,
+) -> tuple[tuple[float, ...], int]: ...
+def shortlist(
+    forms: SearchedForms,
+    query: Query,
+    response: Response | None,
+    shifts: Floats,
+    length: int,
+    count: int,
+    log_unseen: Floats,
+    usual_odds: float,
+) -> tuple[
+    tuple[Ints, Ints, Floats, Floats, Floats],
+    tuple[Ints, Ints, Ints, Floats, Floats],
+    tuple[Floats, Floats, Floats] | None,
+]: ...
+def log_likelihood_ratios(
+    regimes: object,
+    abundance: Floats,
+    log_prior: Floats,
+    log_unseen: Floats,
+    candidates: object,
+    heights: Floats | None,
+    weighed: object,
+) -> Floats: ...
+def best_for_each_peak(candidate: Ints, peak: Ints, merit: Floats) -> Ints: ...
+def likeliest_masses(forms: SearchedForms, form: Ints, winner: Ints) -> tuple[Ints, Floats]: ...
+def proteins_with_all(forms: SearchedForms, mz: Floats) -> set[int]: ...
+def repeated_shares(
+    forms: SearchedForms, candidate: Ints, form: Ints, shift: Ints, order: Ints
+) -> Floats: ...

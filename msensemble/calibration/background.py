@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._core import matching
 from ..arrays import Bools, Floats, Ints
-from .chance import comb_density
 from .known_masses import KnownMasses
 from .mass_error import WINDOW
 
@@ -61,7 +61,7 @@ def recurring_masses(spots: Sequence[SpotPeaks], noise: float, average_masses: b
     # Long peak lists share masses by chance alone.
     nearby = mz.searchsorted(mz + DENSITY_WINDOW / 2) - mz.searchsorted(mz - DENSITY_WINDOW / 2)
     by_chance = 2e-6 * HALF_WIDTH * noise * mz * nearby / DENSITY_WINDOW
-    by_chance *= 1 if average_masses else comb_density(mz, spread)
+    by_chance *= 1 if average_masses else matching.comb_density(mz, spread)
     beyond_chance = CHANCE_FACTOR * by_chance + CHANCE_DEVIATIONS * np.sqrt(by_chance)
     needed = max(FEWEST_SPOTS, LEAST_SHARE_OF_SPOTS * len(spots))
     is_common = last - first >= np.maximum(needed, beyond_chance)

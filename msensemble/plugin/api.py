@@ -39,6 +39,7 @@ from ..peptides.weighing import peptide_mz
 from ..search.candidates import Candidates
 from ..search.evidence import Component, Evidence, Hit, Matches, SpotEvidence
 from ..search.forms import Forms
+from ..search.regimes import Regimes
 from ..spectra.isotopes import deisotope
 from ..spectra.peak_tables import read_peak_table
 from ..spectra.spectrum import (
@@ -85,6 +86,7 @@ __all__ = [
     "Penalty",
     "Peptides",
     "Quantizer",
+    "Regimes",
     "RelevanceEstimator",
     "Scorer",
     "SemiSupervisedLearner",

@@ -13,7 +13,6 @@ from ..io.files import as_paths
 from ..peptides.digestion import Digestion
 from ..progress import Progress, silent
 from ..spectra.batch import NO_PEAKS, Spot
-from ..threads import thread_map
 from .components import FEWEST_PEAKS, SpotSearch
 from .conditions import Conditions, Inquiry
 from .database import Database
@@ -25,6 +24,7 @@ from .response_fit import fit_response
 from .settings import Settings
 from .statistics import most_acceptable_expect
 from .survey import Reading
+from .turns import map_in_turns
 from .verdicts import with_verdicts
 
 MOST_PEAKS = 1000  # the tallest are searched
@@ -141,4 +141,4 @@ def _search(
         most_acceptable_expect(settings.fdr),
         conditions.choice_cost,
     )
-    return list(progress(thread_map(search, ready, settings.threads), len(spots), "Searching"))
+    return list(progress(map_in_turns(search, ready, settings.threads), len(spots), "Searching"))

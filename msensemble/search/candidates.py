@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,17 +11,15 @@ from ..arrays import Floats, Ints
 from ..peptides.sequences import Peptides
 from .forms import Forms
 from .index import LOG_ODDS_GRID, PeptideIndex
-from .response import MZ_STEP, NO_PREDICTIONS, Response
-from .satellites import SHIFTS, rates_by_kind
+from .response import Response
 
 MOST_HEIGHT_SCORE = 3  # a saturated or barely picked peak says no more than this
 
 
-LEAST_PARENT_ODDS = 0.06  # a less likely form's satellites would only cost time
-
-
 class WeighedForms(NamedTuple):
-    tally: Floats
+    """What all forms of each candidate add up to, matched or not."""
+
+    tally: Floats  # on LOG_ODDS_GRID
     satellite_odds: Floats
     satellite_density: Floats
 
@@ -31,9 +28,10 @@ def height_scores(intensity: Floats) -> Floats:
     if not (positive := intensity[intensity > 0]).size:
         return np.zeros(len(intensity))
     logs = np.log(np.maximum(intensity, positive.min()))
+    logs -= logs.sum() / len(logs)
     # A few peaks say little about the spread, which is about 1 on most instruments.
-    spread = (1 + logs.std()) / 2
-    return np.clip((logs - logs.mean()) / spread, -MOST_HEIGHT_SCORE, MOST_HEIGHT_SCORE)
+    spread = (1 + (logs @ logs / len(logs)) ** 0.5) / 2
+    return np.minimum(np.maximum(logs / spread, -MOST_HEIGHT_SCORE), MOST_HEIGHT_SCORE)
 
 
 @dataclass(frozen=True)
@@ -54,11 +52,10 @@ class Candidates:
             worth, as a log likelihood. Subtract it from a score on that scale.
         candidate: For each match, which candidate it belongs to.
         peak: For each match, which peak it is.
-        form: For each match, its row in `index.mz`.
+        form: For each match, its row in `index.forms`.
         error: For each match, the mass error in ppm, after the candidate's own calibration.
         error_density: For each match, the probability of that error, for each ppm.
-        own_mz: Shape (candidates, peaks): the peaks as each candidate's own calibration has them.
-        response: How this batch departs from the model; None if there is no model.
+        response: How this batch departs from the model.
     """
 
     index: PeptideIndex
@@ -73,8 +70,8 @@ class Candidates:
     form: Ints
     error: Floats
     error_density: Floats
-    own_mz: Floats
-    response: Response | None = None
+    response: Response
+    _weighed: WeighedForms
 
     def __len__(self) -> int:
         return len(self.protein)
@@ -84,14 +81,10 @@ class Candidates:
         """Each peak's log intensity, centred and with a spread near 1. No unit changes it."""
         return np.zeros(len(self.mz)) if self.intensity is None else height_scores(self.intensity)
 
-    @cached_property
-    def _rows(self) -> Ints:
-        return self.index.row[self.form]
-
     @property
     def forms(self) -> Forms:
         """For each match, its form: start, end, missed cleavages, modifications and m/z."""
-        return self.index.forms[self._rows]
+        return self.index.forms[self.form]
 
     @property
     def peptides(self) -> Peptides:
@@ -101,74 +94,34 @@ class Candidates:
     @property
     def odds(self) -> Floats:
         """For each match, the odds that its form is seen: the model's, adapted to this batch."""
-        if self.response is None:
-            return self.index.odds[self.form].astype(float)
-        return np.exp(self._log_odds(self.response, self._rows))
-
-    def _log_odds(self, response: Response, rows: Ints) -> Floats:
-        forms = self.index.forms
-        return response.log_odds(forms.odds[rows], self.index.kind[rows], forms.mz[rows])
-
-    @property
-    def _all_forms(self) -> WeighedForms:
-        # Before Python 3.12, cached_property would let only one thread at a time into the kernel.
-        if "_weighed" not in vars(self):
-            vars(self)["_weighed"] = self._weigh_forms()
-        return vars(self)["_weighed"]
-
-    def _weigh_forms(self) -> WeighedForms:
-        index, response = self.index, self.response
-        if response is None:
-            none = np.zeros((len(self), len(self.mz)))
-            return WeighedForms(index.odds_tally[self.protein], np.zeros(len(self)), none)
-        rates = (
-            np.zeros(len(SHIFTS)) if response.satellite_rates is None else response.satellite_rates
-        )
-        return WeighedForms(
-            *matching.weigh_forms(
-                index.first_form[self.protein],
-                index.first_form[self.protein + 1],
-                index.forms.mz,
-                index.forms.odds,
-                index.kind,
-                response.trust,
-                response.odds_by_kind,
-                response.odds_by_step,
-                MZ_STEP,
-                LOG_ODDS_GRID,
-                SHIFTS[rates > 0],
-                np.ascontiguousarray(rates_by_kind(rates)[:, rates > 0]),
-                LEAST_PARENT_ODDS,
-                self.own_mz,
-                self.noise,
-            )
-        )
+        forms, rows = self.index.forms, self.form
+        odds = forms.odds[rows].astype(float)
+        return np.exp(self.response.log_odds(odds, self.index.kind[rows], forms.mz[rows]))
 
     @property
     def satellite_odds(self) -> Floats:
         """For each candidate, the summed odds of its peptides' salts and other side products."""
-        return self._all_forms.satellite_odds
+        return self._weighed.satellite_odds
 
     @property
     def satellite_density(self) -> Floats:
         """Shape (candidates, peaks): those odds times the density of their errors, for each ppm."""
-        return self._all_forms.satellite_density
+        return self._weighed.satellite_density
 
     @property
     def expected_heights(self) -> Floats:
         """For each match, the height score to expect of its peak, give or take `height_sd`."""
-        response = self.response or NO_PREDICTIONS
-        return response.heights(self.predicted, self.index.kind[self._rows])
+        return self.response.heights(self.predicted, self.index.kind[self.form])
 
     @property
     def height_sd(self) -> float:
         """How far the height scores of true matches lie from the expected ones."""
-        return (self.response or NO_PREDICTIONS).height_sd
+        return self.response.height_sd
 
     @property
     def predicted(self) -> Floats:
         """For each match, the predicted log intensity."""
-        return self.index.forms.log_intensity[self._rows].astype(float)
+        return self.index.forms.log_intensity[self.form].astype(float)
 
     def sum_over_forms(self, function: Callable[[Floats], Floats]) -> Floats:
         """Adds up a function of the odds over all forms of each candidate, matched or not.
@@ -179,7 +132,7 @@ class Candidates:
         Returns:
             One sum, or row of sums, for each candidate.
         """
-        return self._all_forms.tally @ function(np.exp(LOG_ODDS_GRID))
+        return self._weighed.tally @ function(np.exp(LOG_ODDS_GRID))
 
     def sum_by_candidate(self, values: Floats) -> Floats:
         """Adds up values over each candidate's matches.
@@ -201,9 +154,9 @@ class Candidates:
         Returns:
             The same candidates with fewer matches.
         """
-        pair = self.candidate * len(self.mz) + self.peak
-        order = np.lexsort((-merit, pair))
-        return self.with_matches(order[np.diff(pair, prepend=-1) > 0])
+        merit = np.ascontiguousarray(merit, float).reshape(len(self.peak))
+        winner = matching.best_for_each_peak(self.candidate, self.peak, merit)
+        return self.with_matches(np.flatnonzero(winner == np.arange(len(winner))))
 
     def with_matches(self, kept: Ints) -> Self:
         """Selects matches.

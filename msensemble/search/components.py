@@ -4,14 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .._core import matching
 from ..arrays import Bools, Floats
 from ..calibration.mass_error import Calibration
 from ..errors import InputError
 from ..hookspecs import Scorer
+from ..plugin.guards import Guarded
 from ..spectra.spectrum import PeakList
+from .candidates import Candidates
 from .contaminants import Suspicion, suspicion_of
-from .database import N_CANDIDATES, Database, Shortlist
+from .database import N_CANDIDATES, NO_SHIFT, Database, Shortlist
 from .evidence import Component, SpotEvidence
+from .query import Query
 from .ranking import CLEARLY_WORSE, Ranking
 from .statistics import DECOY_SHIFTS, NO_HIT_EXPECT, ChanceScores
 
@@ -21,6 +25,7 @@ HOPELESS_EXPECT = 0.35
 # A few decoys settle most hits. Their number grows to each of these while the hit lies between the
 # two expect values, which leave room on both sides of any limit that a user would set.
 FIRST_DECOYS = 4
+FIRST_SHIFTS = np.append(0, DECOY_SHIFTS[:FIRST_DECOYS])
 MORE_DECOYS = {12: (3e-5, HOPELESS_EXPECT), len(DECOY_SHIFTS): (2e-3, 0.1)}
 HOMOLOGUE_SHARE = 0.75  # of its matches, that a candidate has in common with better ones
 MOST_RELATIVES, WIDENING = 1000, 8  # a shortlist that is full of equals grows by this factor
@@ -37,7 +42,8 @@ class SpotSearch:
     def __call__(self, spot: SpotEvidence) -> SpotEvidence:
         """The spot with its components. It must have its background and prior calibration."""
         components: list[Component] = []
-        rows, calibration = np.flatnonzero(~spot.is_background), spot.prior_calibration
+        is_left = ~spot.is_background
+        rows, calibration = np.flatnonzero(is_left), spot.prior_calibration
         found: set[int] = set()
         room = self.max_components
         while calibration and len(components) < room and len(rows) >= FEWEST_PEAKS:
@@ -50,7 +56,8 @@ class SpotSearch:
                 return replace(spot, components=[Component(hits, is_plausible=False)])
             components.append(Component(hits, is_plausible=True))
             best = hits[0]
-            rows, calibration = np.setdiff1d(rows, best.matches.peak), best.calibration
+            is_left[best.matches.peak] = False
+            rows, calibration = np.flatnonzero(is_left), best.calibration
             found |= {best.protein, *best.group}
             if suspicion_of(self.database.index.proteins, best.protein) >= Suspicion.KERATIN:
                 room = min(room + 1, self.max_components + MOST_CONTAMINANTS)
@@ -58,28 +65,30 @@ class SpotSearch:
 
     def _rank(self, left: PeakList, calibration: Calibration, found: set[int]) -> Ranking | None:
         """The candidates for these peaks, or None if all are among those already found."""
-        shifts = np.append(0, DECOY_SHIFTS[:FIRST_DECOYS])
-        shortlist, scores = self._search(left, calibration, shifts)
+        query = self.database.query(left, calibration)
+        shortlist, scores = self._search(query, FIRST_SHIFTS)
         is_new = np.array([p not in found for p in shortlist.candidates.protein.tolist()], bool)
         targets = scores[(shortlist.shift == 0) & is_new]
         if not len(targets):
             return None
-        decoy_scores = scores[(shortlist.shift > 0) & _is_distinct(shortlist, scores)]
+        decoy_scores = scores[(shortlist.shift > 0) & self._is_distinct(shortlist, scores)]
         chance = ChanceScores.fit(decoy_scores, FIRST_DECOYS)
         expect = chance.expect(targets.max(keepdims=True)).item()
         for n_decoys, (sure, hopeless) in MORE_DECOYS.items():
             if not sure < expect < hopeless:
                 break
             shifts = DECOY_SHIFTS[chance.n_decoys : n_decoys]
-            more, more_scores = self._search(left, calibration, shifts)
-            decoy_scores = np.append(decoy_scores, more_scores[_is_distinct(more, more_scores)])
+            more, more_scores = self._search(query, shifts)
+            decoy_scores = np.append(
+                decoy_scores, more_scores[self._is_distinct(more, more_scores)]
+            )
             chance = ChanceScores.fit(decoy_scores, n_decoys)
             expect = chance.expect(targets.max(keepdims=True)).item()
 
         count = N_CANDIDATES
         while expect < HOPELESS_EXPECT and count < MOST_RELATIVES and _is_crowded(targets, count):
             count *= WIDENING
-            shortlist, scores = self._search(left, calibration, np.zeros(1), count)
+            shortlist, scores = self._search(query, NO_SHIFT, count)
             targets = scores
         # A scorer may say which of its scores are no evidence at all.
         is_disfavoured = scores <= getattr(self.scorer, "least_score", -np.inf)
@@ -87,31 +96,33 @@ class SpotSearch:
         return Ranking(self.database, shortlist, scores, expects, is_disfavoured)
 
     def _search(
-        self, peaks: PeakList, calibration: Calibration, shifts: Floats, count: int = N_CANDIDATES
+        self, query: Query, shifts: Floats, count: int = N_CANDIDATES
     ) -> tuple[Shortlist, Floats]:
-        shortlist = self.database.shortlist(peaks, calibration, shifts, count)
+        shortlist = self.database.shortlist(query, shifts, count)
         n_candidates = len(shortlist.candidates)
-        scores = np.asarray(self.scorer.score(shortlist.candidates) if n_candidates else [], float)
+        scores = np.asarray(self._score(shortlist.candidates) if n_candidates else [], float)
         if scores.shape != (n_candidates,) or not np.isfinite(scores).all():
             name = type(self.scorer).__name__
             raise InputError(f"the scorer {name} gave no finite score for each candidate")
         return shortlist, scores
 
+    def _score(self, candidates: Candidates) -> Floats:
+        if isinstance(self.scorer, Guarded):  # another author's may be slow, or wait for a thread
+            return matching.out_of_turn(self.scorer.score, candidates)
+        return self.scorer.score(candidates)
+
+    def _is_distinct(self, shortlist: Shortlist, scores: Floats) -> Bools:
+        """False for a candidate that shares most of its matches with a better one.
+
+        Homologues match by chance together, and count as one chance hit.
+        """
+        matches, order = shortlist.candidates, (-scores).argsort(kind="stable")
+        shares = matching.repeated_shares(
+            self.database.forms, matches.candidate, matches.form, shortlist.shift, order
+        )
+        return shares <= HOMOLOGUE_SHARE
+
 
 def _is_crowded(scores: Floats, count: int) -> bool:
     """Whether as good a protein may have been left off a shortlist of this length."""
     return bool(np.sum(scores > scores.max() - 2 * CLEARLY_WORSE) > count / 2)
-
-
-def _is_distinct(shortlist: Shortlist, scores: Floats) -> Bools:
-    """False for a candidate that shares most of its matches with a better one.
-
-    Homologues match by chance together, and count as one chance hit.
-    """
-    matches = shortlist.candidates
-    mass_bits = matches.index.mz[matches.form].view(np.uint32).astype(np.int64)
-    shift_and_mass = shortlist.shift[matches.candidate] << 32 | mass_bits
-    order = np.lexsort((-scores[matches.candidate], shift_and_mass))
-    is_repeat = np.zeros(len(order))
-    is_repeat[order[1:]] = np.diff(shift_and_mass[order]) == 0
-    return matches.sum_by_candidate(is_repeat - HOMOLOGUE_SHARE) <= 0

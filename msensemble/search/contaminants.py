@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 from ..peptides.fasta import Proteins
 
@@ -29,7 +30,11 @@ class Suspicion(IntEnum):
 
 
 def suspicion_of(proteins: Proteins, protein: int) -> Suspicion:
-    header = proteins.header(protein)
+    return _suspicion(proteins.header(protein))
+
+
+@lru_cache(maxsize=10_000)
+def _suspicion(header: str) -> Suspicion:
     patterns = {
         Suspicion.PROTEASE: _PROTEASE,
         Suspicion.KERATIN: _KERATIN,

@@ -73,11 +73,12 @@ def best_looks(
     peaks: PeakList, calibration: Calibration, database: Database, count: int
 ) -> list[FirstLook]:
     """The best first. There is always one, though it may have no protein."""
-    found = database.shortlist(peaks, calibration, np.zeros(1))
+    found = database.shortlist(database.query(peaks, calibration))
     if not len(found.evidence):
         none = np.empty(0, int)
         return [FirstLook(peaks, calibration, calibration, -1, -np.inf, none, none, np.empty(0))]
-    best = np.argsort(-found.evidence, kind="stable")[:count]
+    # Of entries with one sequence, every spot takes the same.
+    best = np.lexsort((found.candidates.protein, -found.evidence))[:count]
     return [_look(peaks, calibration, database, found, candidate) for candidate in best]
 
 
@@ -86,9 +87,8 @@ def _look(
 ) -> FirstLook:
     index, protein = database.index, int(found.candidates.protein[candidate])
     own = found.candidates.with_matches(np.flatnonzero(found.candidates.candidate == candidate))
-    own = own.best_for_each_peak(index.odds[own.form] * own.error_density)
+    own = own.best_for_each_peak(index.forms.odds[own.form] * own.error_density)
     limit = np.log(max(database.size, LEAST_DATABASE_SIZE)) + CERTAIN_EVIDENCE
-    rows = index.row[own.form]
     return FirstLook(
         peaks=peaks,
         start=start,
@@ -96,8 +96,8 @@ def _look(
         protein=protein,
         surplus=float(found.evidence[candidate] - limit),
         peak=own.peak,
-        row=rows - index.first_form[protein],
-        form_mz=index.forms.mz[rows],
+        row=own.form - index.first_form[protein],
+        form_mz=index.forms.mz[own.form],
     )
 
 

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core import matching
 from ..arrays import Floats, Ints
 from ..peptides.fasta import Proteins
 from .forms import FORM_COLUMNS, Forms
@@ -16,7 +15,6 @@ ODDS_WITHOUT_MODEL = 0.25  # about one form in five of a protein shows in its sp
 LOG_ODDS_GRID = np.linspace(-9, 3, 25)
 ENVELOPE_STEP = 25.0  # Da
 CELLS_PER_DA = 16  # a power of two, so that single precision holds the cells' edges exactly
-SAME_MASS = 1.5e-7  # relative; single precision rounds one mass to values this far apart
 
 
 @dataclass(frozen=True)
@@ -60,21 +58,6 @@ class PeptideIndex:
 
     def forms_of(self, protein: int) -> Forms:
         return self.forms[self.first_form[protein] : self.first_form[protein + 1]]
-
-    def between(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
-        """The first form above each low m/z, and the first above each high one."""
-        found = matching.spans(self.mz, self.first_in_cell, CELLS_PER_DA, low.ravel(), high.ravel())
-        return found[0].reshape(low.shape), found[1].reshape(low.shape)
-
-    def proteins_with_all(self, mz: Floats) -> set[int]:
-        """The proteins that have a form of each of these very masses."""
-        first, last = self.between(mz * (1 - SAME_MASS), mz * (1 + SAME_MASS))
-        rarest, *others = np.argsort(last - first, kind="stable").tolist()
-        found = set(self.protein[first[rarest] : last[rarest]].tolist())
-        for other in others:
-            if len(found) > 1:
-                found.intersection_update(self.protein[first[other] : last[other]].tolist())
-        return found
 
 
 def _own_arrays() -> list[str]:

@@ -14,10 +14,10 @@ from ..calibration.mass_error import SCALES_PER_TOLERANCE, Calibration
 from ..calibration.plate import SHARP_NOISE, Calibrator
 from ..progress import Progress
 from ..spectra.spectrum import PeakList
-from ..threads import thread_map
 from .contaminants import Suspicion, suspicion_of
 from .database import Database
 from .first_look import FEWEST_MATCHES, FirstLook, families, first_look
+from .turns import map_in_turns
 
 MOST_ROUNDS = 3
 # Another round is worth its time if the noise changed by this factor, or the curve by this many
@@ -59,7 +59,7 @@ def calibrate_batch(
     def look_at(row: int) -> FirstLook:
         return first_look(spots[row], calibrator(spots[row], current[row]), database)
 
-    looks = list(progress(thread_map(look_at, rows, n_jobs), len(rows), "Calibrating"))
+    looks = list(progress(map_in_turns(look_at, rows, n_jobs), len(rows), "Calibrating"))
     for round_number in range(1, MOST_ROUNDS + 1):
         sure = {row: look.matches for row, look in enumerate(looks) if look.is_certain}
         for row in set(rows) - set(sure):
@@ -87,7 +87,7 @@ def calibrate_batch(
         if round_number == MOST_ROUNDS or _is_settled(before, shared):
             break
         doubtful = [row for row in rows if not looks[row].is_certain]
-        for row, look in zip(doubtful, thread_map(look_at, doubtful, n_jobs), strict=True):
+        for row, look in zip(doubtful, map_in_turns(look_at, doubtful, n_jobs), strict=True):
             looks[row] = look
     return Calibrated(looks, current)
 

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from .._core import matching
 from ..arrays import Bools, Floats, Ints
 from ..calibration.mass_error import Calibration
 from ..spectra.spectrum import PeakList
 from .candidates import Candidates
 from .database import Database, Shortlist
 from .evidence import Hit, Matches
-from .index import SAME_MASS
 from .statistics import NO_HIT_EXPECT
 
 N_RANKS = 5
@@ -36,18 +36,24 @@ class Ranking:
     def _likeliest(self) -> tuple[Candidates, Floats]:
         """Each peak keeps its likeliest form and any of the same mass. Also that mass, by match."""
         candidates, index = self.shortlist.candidates, self.database.index
-        is_target = self.shortlist.shift[candidates.candidate] == 0
-        candidates = candidates.with_matches(np.flatnonzero(is_target))
-        best = candidates.best_for_each_peak(index.odds[candidates.form] * candidates.error_density)
-        pair = candidates.candidate * len(candidates.mz) + candidates.peak
-        best_mz = index.mz[best.form][np.cumsum(np.diff(pair, prepend=-1) > 0) - 1].astype(float)
-        kept = np.flatnonzero(np.abs(index.mz[candidates.form] / best_mz - 1) < SAME_MASS)
-        return candidates.with_matches(kept), best_mz[kept]
+        targets = slice(candidates.candidate.searchsorted(self._n_targets))
+        form = candidates.form[targets]
+        merit = index.forms.odds[form] * candidates.error_density[targets]
+        winner = matching.best_for_each_peak(
+            candidates.candidate[targets], candidates.peak[targets], merit
+        )
+        kept, masses = matching.likeliest_masses(self.database.forms, form, winner)
+        return candidates.with_matches(kept), masses
+
+    @property
+    def _n_targets(self) -> int:
+        """They come before the decoys."""
+        return int(self.shortlist.shift.searchsorted(1))
 
     @cached_property
     def _matches_of(self) -> dict[int, slice]:
         """For each target, the best first."""
-        matches, n_targets = self._likeliest[0], int(np.sum(self.shortlist.shift == 0))
+        matches, n_targets = self._likeliest[0], self._n_targets
         first = matches.candidate.searchsorted(np.arange(n_targets + 1)).tolist()
         order = np.lexsort((matches.protein[:n_targets], -self.scores[:n_targets])).tolist()
         return {target: slice(first[target], first[target + 1]) for target in order}
@@ -62,7 +68,7 @@ class Ranking:
         self, peaks: PeakList, rows: Ints, calibration: Calibration, found: set[int]
     ) -> list[Hit]:
         """`rows` are the peaks that were searched, and `found` the proteins to leave out."""
-        (matches, masses), index = self._likeliest, self.database.index
+        matches, masses = self._likeliest
         target_of = {int(matches.protein[target]): target for target in self._matches_of}
         hits: list[Hit] = []
         listed = set(found)
@@ -70,9 +76,7 @@ class Ranking:
             if protein in listed:
                 continue
             own = masses[self._matches_of[target]]
-            having_all = {
-                p for p in index.proteins_with_all(own) - listed if self.database.allowed[p]
-            }
+            having_all = matching.proteins_with_all(self.database.forms, own) - listed
             group = having_all | {protein}
             if not hits:
                 group |= self._as_good(target) - listed
@@ -127,7 +131,7 @@ class Ranking:
         protein, own = int(matches.protein[target]), self._matches_of[target]
         fitted = calibration.refined(self.shortlist.lines[target])
         forms, peak = index.forms_of(protein), rows[matches.peak[own]]
-        row = index.row[matches.form[own]] - index.first_form[protein]
+        row = matches.form[own] - index.first_form[protein]
         error = 1e6 * (fitted.correct(peaks.mz[peak]) / forms.mz[row] - 1)
         return Hit(
             protein=protein,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,6 +43,17 @@ def form_kinds(peptides: Peptides, missed_cleavages: Ints) -> Ints:
     return kinds
 
 
+class Satellites(NamedTuple):
+    """The side products that a batch shows."""
+
+    shifts: Floats  # Da
+    rates: Floats  # by kind of form and shift: the odds, as a share of the peptide's
+    shares: Floats  # of all peaks
+
+
+NO_SATELLITES = Satellites(np.empty(0), np.empty((len(TRAITS_OF_KIND), 0)), np.empty(0))
+
+
 @dataclass(frozen=True)
 class Response:
     """The defaults hold until a batch shows its own; benchmarks/fit_scorer.py gives them.
@@ -59,9 +71,7 @@ class Response:
     height_slope: float = 0.6
     height_by_trait: Floats = field(default_factory=lambda: np.zeros(len(TRAITS)))
     height_sd: float = 0.81
-    # For each satellite, its odds as a share of its peptide's, and its share of all peaks.
-    satellite_rates: Floats | None = None
-    satellite_shares: Floats | None = None
+    satellites: Satellites = NO_SATELLITES
 
     @cached_property
     def odds_by_kind(self) -> Floats:
@@ -74,11 +84,14 @@ class Response:
 
     def log_odds(self, predicted_odds: Floats, kind: Ints, mz: Floats) -> Floats:
         by_mz = self.odds_by_step.take((mz / MZ_STEP).astype(int), mode="clip")
-        return self.trust * np.log(predicted_odds) + self.odds_by_kind[kind] + by_mz
+        return self.trust * np.log(predicted_odds) + self.odds_by_kind.take(kind) + by_mz
+
+    @cached_property
+    def _height_by_kind(self) -> Floats:
+        return TRAITS_OF_KIND @ self.height_by_trait + self.height_level
 
     def heights(self, log_intensity: Floats, kind: Ints) -> Floats:
-        by_kind = TRAITS_OF_KIND @ self.height_by_trait + self.height_level
-        return self.height_slope * log_intensity + by_kind[kind]
+        return self.height_slope * log_intensity + self._height_by_kind.take(kind)
 
 
 NO_PREDICTIONS = Response(trust=1.0, height_slope=0.0, height_sd=1.0)

@@ -19,6 +19,7 @@ from .response import (
     TRAITS_OF_KIND,
     TYPICAL_LOG_ODDS,
     Response,
+    Satellites,
 )
 from .satellites import IS_POSSIBLE, SHIFTS
 
@@ -154,4 +155,7 @@ def _with_satellites(
     ratio = np.concatenate(ratios)
     evidence = np.array([np.log1p(r * ratio).sum(axis=0) - r * expected for r in SATELLITE_RATES])
     rates = SATELLITE_RATES[evidence.argmax(axis=0)] * (evidence.max(axis=0) > SATELLITE_EVIDENCE)
-    return replace(response, satellite_rates=rates, satellite_shares=rates * expected / n_peaks)
+    shown = np.flatnonzero(rates)
+    by_kind = (IS_POSSIBLE * rates).take(shown, axis=1)
+    shares = rates * expected / n_peaks
+    return replace(response, satellites=Satellites(SHIFTS[shown], by_kind, shares[shown]))

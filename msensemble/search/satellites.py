@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
 from .response import TRAITS, TRAITS_OF_KIND
 
 
@@ -40,7 +39,3 @@ IS_POSSIBLE = np.column_stack(
         for s in SATELLITES
     ]
 )
-
-
-def rates_by_kind(rates: Floats) -> Floats:
-    return IS_POSSIBLE * rates
