@@ -11,8 +11,8 @@ from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t
 
 
 cdef enum:
-    LETTER_BITS = 5  # the low bits that tell the capitals apart
-    N_CODES = 1 << LETTER_BITS
+    N_CODES = 32  # the low five bits tell the capitals apart
+    CODE_MASK = N_CODES - 1
     BLOCK = 32  # letters that are compared at once; most peptides are no longer
     SPARE_ROWS = 1000  # so that a small digest is seldom done twice
 
@@ -22,12 +22,13 @@ def cleavage_sites(const uint8_t[::1] residues, const uint8_t[:, :, ::1] table):
     result = np.zeros(residues.shape[0], np.uint8)
     cdef uint8_t[::1] is_end = result
     cdef const uint8_t *cuts = &table[0, 0, 0]
-    cdef size_t context = 0
+    cdef size_t p2, p1, after
     cdef Py_ssize_t i
     with nogil:
-        for i in range(1, residues.shape[0]):
-            context = context << LETTER_BITS | residues[i] % N_CODES
-            is_end[i] = cuts[context % (N_CODES * N_CODES * N_CODES)] | (residues[i] == 0)
+        for i in range(2, residues.shape[0]):
+            p2, p1 = residues[i - 2] & CODE_MASK, residues[i - 1] & CODE_MASK
+            after = residues[i] & CODE_MASK
+            is_end[i] = cuts[(p2 * N_CODES + p1) * N_CODES + after] | (after == 0)
     return result.view(bool)
 
 
@@ -73,6 +74,7 @@ cdef inline int cuts_inside(
 
 
 cdef struct SpanList:
+    double lightest
     double heaviest
     Py_ssize_t most_missed
     Py_ssize_t size
@@ -84,9 +86,10 @@ cdef struct SpanList:
     double *mass
 
 
-cdef inline void add_if_light(
+cdef inline bint add_if_in_range(
     SpanList *spans, const Protein *protein, Py_ssize_t start, Py_ssize_t end, Py_ssize_t missed
 ) noexcept nogil:
+    """Returns whether a longer peptide may be in range."""
     cdef Py_ssize_t row = min(spans.size, spans.room)
     cdef double mass = protein.mass_before[end] - protein.mass_before[start]
     spans.protein[row] = protein.number
@@ -94,19 +97,22 @@ cdef inline void add_if_light(
     spans.end[row] = protein.offset + end
     spans.missed[row] = missed
     spans.mass[row] = mass
-    spans.size += mass <= spans.heaviest  # a branch here would be hard to predict
+    spans.size += (spans.lightest <= mass) & (mass <= spans.heaviest)  # a branch would be slower
+    return mass <= spans.heaviest
 
 
 cdef inline void add_specific(SpanList *spans, const Protein *protein) noexcept nogil:
     """The peptides cut at both ends, one number of missed cleavages after another."""
-    cdef Py_ssize_t missed, start, cut, size_before
+    cdef Py_ssize_t missed, start, end, cut
+    cdef bint any_is_light
     for missed in range(min(spans.most_missed + 1, protein.n_cuts)):
-        size_before = spans.size
+        any_is_light = False
         for start in range(1 + protein.loses_methionine):
-            add_if_light(spans, protein, start, protein.cuts[missed], missed)
+            any_is_light |= add_if_in_range(spans, protein, start, protein.cuts[missed], missed)
         for cut in range(protein.n_cuts - missed - 1):
-            add_if_light(spans, protein, protein.cuts[cut], protein.cuts[cut + missed + 1], missed)
-        if spans.size == size_before:
+            start, end = protein.cuts[cut], protein.cuts[cut + missed + 1]
+            any_is_light |= add_if_in_range(spans, protein, start, end, missed)
+        if not any_is_light:
             return
 
 
@@ -126,7 +132,7 @@ cdef inline void add_semi_specific(SpanList *spans, const Protein *protein) noex
     for start in range(protein.length):
         end = start + 1
         while is_start(protein, start) and is_allowed(spans, protein, start, end):
-            add_if_light(spans, protein, start, end, cuts_inside(protein, start, end))
+            add_if_in_range(spans, protein, start, end, cuts_inside(protein, start, end))
             end += 1
     for cut in range(protein.n_cuts):
         first_start = end = protein.cuts[cut]
@@ -134,13 +140,13 @@ cdef inline void add_semi_specific(SpanList *spans, const Protein *protein) noex
             first_start -= 1
         for start in range(first_start, end):
             if not is_start(protein, start):
-                add_if_light(spans, protein, start, end, cuts_inside(protein, start, end))
+                add_if_in_range(spans, protein, start, end, cuts_inside(protein, start, end))
 
 
 def cut_proteins(
     const uint8_t[::1] residues, const int64_t[::1] borders, const uint8_t[::1] is_end,
-    const double[::1] masses, double heaviest, Py_ssize_t most_missed, bint methionine_loss,
-    bint semi_specific,
+    const double[::1] masses, double lightest, double heaviest, Py_ssize_t most_missed,
+    bint methionine_loss, bint semi_specific,
 ):
     """The protein, start, end, missed cleavages and summed residue mass of each peptide."""
     n_bonds = np.diff(borders).max(initial=1)  # of the longest protein
@@ -154,13 +160,13 @@ def cut_proteins(
     cdef int16_t[::1] missed
     cdef double[::1] mass
     cdef SpanList spans
-    cdef Py_ssize_t number, offset, room = residues.shape[0] // 3 + SPARE_ROWS  # trypsin needs less
+    cdef Py_ssize_t number, offset, room = residues.shape[0] // 4 + SPARE_ROWS  # trypsin needs less
     while True:
         columns = [np.empty(room + 1, kind) for kind in ("i8", "i8", "i8", "i2", "f8")]
         numbers, starts, ends, missed, mass = columns
         spans = SpanList(
-            heaviest=heaviest, most_missed=most_missed, size=0, room=room, protein=&numbers[0],
-            start=&starts[0], end=&ends[0], missed=&missed[0], mass=&mass[0],
+            lightest=lightest, heaviest=heaviest, most_missed=most_missed, size=0, room=room,
+            protein=&numbers[0], start=&starts[0], end=&ends[0], missed=&missed[0], mass=&mass[0],
         )
         with nogil:
             for number in range(borders.shape[0] - 1):
@@ -254,7 +260,7 @@ cdef class FormLister:
     def forms(self, const double[::1] mz, const int16_t[:, ::1] places):
         """Each form's peptide, its m/z, and its counts in shape (modifications, forms)."""
         cdef Py_ssize_t peptide
-        self.places, self.room = places, mz.shape[0] + SPARE_ROWS
+        self.places, self.room = places, mz.shape[0] * 3 // 2 + SPARE_ROWS  # as a rule enough
         while True:
             self.parent = parent = np.empty(self.room + 1, np.int64)
             self.mz = form_mz = np.empty(self.room + 1)

@@ -63,12 +63,12 @@ def split_records(str text, Py_ssize_t start, const uint8_t[::1] table):
         The headers; the residues with a zero around each sequence; where those zeros are; and,
         by record, the first character that has no place in a sequence.
     """
-    cdef uint8_t[::1] residues = np.empty(len(text) + 1, np.uint8)
+    # NumPy would ask for huge pages, which a virtual machine is slow to supply.
+    cdef uint8_t[::1] residues = bytearray(len(text) + 1)
     cdef const void *data = PyUnicode_DATA(text)
     cdef Py_ssize_t first, end, stranger, size = 1
     cdef list headers = [], borders = [0]
     cdef dict strangers = {}
-    residues[0] = 0
     while start < len(text):
         first = find(text, "\n", start)
         headers.append(text[start + 1:first])

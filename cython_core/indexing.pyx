@@ -2,6 +2,7 @@
 
 import numpy as np
 
+cimport cython
 from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
@@ -13,6 +14,7 @@ cdef union Single:
 
 cdef enum:
     ROW_BITS = 32  # a sort key has the m/z in its upper half and the row in its lower half
+    ROWS_PER_BLOCK = 16  # fewer than most proteins have forms
 
 
 def shared_log_odds(
@@ -88,7 +90,8 @@ def expected_by_step(const double[::1] mz, const double[::1] odds, double step, 
 
 def sort_keys(const double[::1] mz):
     """Integers that sort as the m/z in single precision do, and then as their rows."""
-    result = np.empty(mz.shape[0], np.uint64)
+    # NumPy would ask for huge pages, which a virtual machine is slow to supply.
+    result = np.frombuffer(bytearray(mz.shape[0] * sizeof(uint64_t)), np.uint64)
     cdef uint64_t[::1] keys = result
     cdef Single single
     cdef Py_ssize_t row
@@ -99,47 +102,41 @@ def sort_keys(const double[::1] mz):
     return result
 
 
-def unpack_keys(const uint64_t[::1] keys):
-    """The m/z and the row of each of the `sort_keys`."""
-    result = np.empty(keys.shape[0], np.float32), np.empty(keys.shape[0], np.uint32)
-    cdef float[::1] mz = result[0]
-    cdef uint32_t[::1] rows = result[1]
-    cdef Single single
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(keys.shape[0]):
-            single.bits = keys[i] >> ROW_BITS
-            mz[i], rows[i] = single.value, <uint32_t>keys[i]
-    return result
+@cython.final
+cdef class KeyReader:
+    """Looks up the forms that `sort_keys` stand for."""
 
-
-cdef enum:
-    ROWS_PER_BLOCK = 32  # fewer than most proteins have forms
-
-
-cdef class ProteinFinder:
-    """Finds the protein of a form, from tables small enough for the processor's cache."""
-
+    cdef const float[::1] form_odds
+    # These two find a form's protein, and are small enough for the processor's cache.
     cdef const int64_t[::1] first_form
     cdef const int32_t[::1] protein_of_block  # that of the block's first row
 
-    def __init__(self, first_form):
-        self.first_form = first_form
-        blocks_before = -(-first_form // ROWS_PER_BLOCK)
+    def __init__(self, form_odds, first_form):
+        self.form_odds, self.first_form = form_odds, first_form
+        blocks_before = (first_form + ROWS_PER_BLOCK - 1) // ROWS_PER_BLOCK
         proteins = np.arange(len(first_form) - 1, dtype=np.int32)
         self.protein_of_block = proteins.repeat(np.diff(blocks_before))
 
-    def of_rows(self, const uint32_t[::1] rows):
-        result = np.empty(rows.shape[0], np.int32)
-        cdef int32_t[::1] proteins = result
+    def read(self, const uint64_t[::1] keys):
+        """The m/z, row, protein and odds of each."""
+        columns = [np.empty(keys.shape[0], kind) for kind in ("f4", "u4", "i4", "f4")]
+        cdef float[::1] mz, odds
+        cdef uint32_t[::1] rows
+        cdef int32_t[::1] proteins
+        mz, rows, proteins, odds = columns
+        cdef Single single
         cdef Py_ssize_t i, protein
         with nogil:
-            for i in range(rows.shape[0]):
-                proteins[i] = self.protein_of_block[rows[i] // ROWS_PER_BLOCK]
-            for i in range(rows.shape[0]):
-                protein = proteins[i]
-                protein += self.first_form[protein + 1] <= rows[i]  # as a rule the only step
-                while self.first_form[protein + 1] <= rows[i]:
-                    protein += 1
-                proteins[i] = protein
-        return result
+            for i in range(keys.shape[0]):
+                single.bits = keys[i] >> ROW_BITS
+                mz[i], rows[i] = single.value, <uint32_t>keys[i]
+            # In a loop without branches, the processor waits for many rows at once.
+            for i in range(keys.shape[0]):
+                odds[i] = self.form_odds[rows[i]]
+            for i in range(keys.shape[0]):
+                protein = self.protein_of_block[rows[i] // ROWS_PER_BLOCK]
+                proteins[i] = protein + (self.first_form[protein + 1] <= rows[i])
+            for i in range(keys.shape[0]):
+                while self.first_form[proteins[i] + 1] <= rows[i]:  # past proteins with few forms
+                    proteins[i] += 1
+        return columns

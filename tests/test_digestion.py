@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pyopenms
 import pytest
@@ -134,6 +136,7 @@ def test_parts_add_up_to_the_whole_digest(monkeypatch):
         ({"variable": ("+57.02 (B)",)}, "no amino acid"),
         ({"variable": ("+0.0 (C)",)}, "and not 0"),
         ({"variable": ("-500 (C)",)}, "-187 to 10000"),
+        ({"fixed": ("-100.5 (G)",)}, "more than the residue weighs"),
         ({"variable": ("oxidation",)}, "needs a site"),
         ({"fixed": ("+57.02 (C)",), "variable": ("CAM",)}, "both fixed and variable"),
         ({"missed_cleavages": -1}, "must be 0 to 20"),
@@ -226,6 +229,36 @@ def test_forms_are_those_of_every_placement_once(peptide, fixed, variable, max_v
     )
     shifts = sorted(shift for _, shift in plain_shifts(peptide, fixed, variable, max_variable))
     assert [mz - bare_mz(peptide) for _, mz in found] == pytest.approx(shifts, abs=1e-5)
+
+
+@settings(max_examples=200)
+@given(
+    st.text("CQMPK", min_size=2, max_size=12),
+    st.sampled_from(
+        [
+            ("CAM", "pyro-CAM", "pyro-Glu"),
+            ("homoserine lactone", "-60.4321 (Q)"),
+            ("+300.4321 (C)", "+200.4321 (M)", "+229.1629 (N-term)"),
+        ]
+    ),
+    st.lists(st.sampled_from(RIVALS), max_size=3, unique=True),
+    st.integers(0, 3),
+    st.booleans(),
+    st.data(),
+)
+def test_a_narrow_mass_range_loses_no_form(chain, fixed, variable, most, semi_specific, data):
+    variable = [n for n in variable if find_modification(n) not in map(find_modification, fixed)]
+    rules = Digestion(
+        fixed=fixed,
+        variable=variable,
+        max_variable=most,
+        semi_specific=semi_specific,
+        mass_range=ANY_MASS,
+    )
+    every = rules.digest(as_proteins([chain])).mz
+    low = data.draw(st.sampled_from(every.tolist()))
+    found = replace(rules, mass_range=(low, low + 0.5)).digest(as_proteins([chain])).mz
+    assert found.tolist() == every[(every >= low) & (every <= low + 0.5)].tolist()
 
 
 @pytest.mark.parametrize("ring", ["Pyro-carbamidomethyl (N-term C)", "Ammonia-loss (N-term C)"])

@@ -6,6 +6,7 @@ def cut_proteins(
     borders: Ints,
     is_end: Bools,
     masses: Floats,
+    lightest: float,
     heaviest: float,
     most_missed: int,
     methionine_loss: bool,

@@ -8,6 +8,12 @@ from ..arrays import Bools, Floats, Ints
 from .enzymes import cleavage_table
 
 
+class SpanLimits(NamedTuple):
+    lightest: float  # the sum of a peptide's residues
+    heaviest: float
+    most_missed: int  # cleavage sites inside a peptide
+
+
 class Spans(NamedTuple):
     protein: Ints
     starts: Ints
@@ -30,15 +36,14 @@ class Cleavage:
         return cls(residues, is_end, methionine_loss)
 
     def spans(
-        self, borders: Ints, masses: Floats, heaviest: float, most_missed: int, semi_specific: bool
+        self, borders: Ints, masses: Floats, limits: SpanLimits, semi_specific: bool
     ) -> Spans:
         """The peptides, protein by protein.
 
         Args:
             borders: Where the zeros are among the residues.
             masses: A `letter_table` of the residues.
-            heaviest: The largest sum of residues that is listed.
-            most_missed: The most cleavage sites inside a peptide.
+            limits: Which peptides are listed.
             semi_specific: Whether one end may be anywhere.
         """
         columns = kernels.cut_proteins(
@@ -46,8 +51,7 @@ class Cleavage:
             borders,
             self.is_end,
             masses,
-            heaviest,
-            most_missed,
+            *limits,
             self.methionine_loss,
             semi_specific,
         )

@@ -1,5 +1,6 @@
 """Cuts proteins into peptides and lists their modified forms."""
 
+import sys
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, pairwise
@@ -11,7 +12,7 @@ from .._core.digestion import FormLister
 from ..arrays import Floats, Ints
 from ..errors import InputError
 from .chemistry import PROTON, Modification, find_modification, modification_names, residue_masses
-from .cleavage import Cleavage
+from .cleavage import Cleavage, SpanLimits
 from .enzymes import UNSPECIFIC, enzyme_name
 from .fasta import Proteins
 from .sequences import IS_KNOWN_RESIDUE, Peptides, letter_table
@@ -22,6 +23,7 @@ RESIDUES_PER_PART = 200_000
 PROTEINS_PER_ESTIMATE = 100
 # Multiples of this add up without rounding to 33 MDa, so a peptide weighs the same in any protein.
 MASS_GRAIN = 2.0**-28  # Da
+ROUNDING_MARGIN = 1e-6  # Da; only the finished m/z decides at the edge of the mass range
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,11 @@ class Digestion:
         pairs = combinations(map(find_modification, self.fixed), 2)
         if any(one.site == other.site and one.competes_with(other) for one, other in pairs):
             raise InputError(f"two of the fixed modifications {self.fixed} need the same site")
+        for fixed in map(find_modification, self.fixed):
+            # Cutting relies on a longer peptide being heavier.
+            left = self._masses.get(fixed.residue, np.inf) + fixed.shift(self.average_masses)
+            if left < 0 and not fixed.is_terminal:
+                raise InputError(f"{fixed.name} takes away more than the residue weighs")
         n_masses = len({find_modification(name).monoisotopic_shift for name in self.variable})
         if not 0 <= self.max_variable <= 100:
             raise InputError(f"max_variable must be 0 to 100, not {self.max_variable}")
@@ -94,15 +101,41 @@ class Digestion:
         return [find_modification(name) for name in self.fixed + self.variable]
 
     @cached_property
-    def _heaviest(self) -> float:
-        """The largest sum of residues that modifications may bring into the mass range."""
-        shifts = [modification.monoisotopic_shift for modification in self._modifications]
-        return self.mass_range[1] - min([0, *shifts]) * max(self.max_variable, 10)
+    def _bare_mz(self) -> float:
+        """What a peptide's m/z has beyond its residues."""
+        return self._masses["water"] + PROTON
+
+    def _most_change(self, sign: int) -> float:
+        """How much the modifications that `_mass_table` lacks can add (1) or take away (-1)."""
+
+        def change(modification: Modification, sign: int) -> float:
+            return max(0, sign * modification.shift(self.average_masses))
+
+        fixed = [find_modification(name) for name in self.fixed]
+        replaced = sum(change(m, -sign) for m in fixed if m in self._contested)
+        variable = max((change(find_modification(name), sign) for name in self.variable), default=0)
+        terminal = sum(change(m, sign) + replaced for m in fixed if m.is_terminal)
+        return self.max_variable * (variable + replaced) + terminal
+
+    @cached_property
+    def _limits(self) -> SpanLimits:
+        """Wide enough for every peptide that has a form within the mass range."""
+        low, high = (mz - self._bare_mz for mz in self.mass_range)
+        return SpanLimits(
+            lightest=low - self._most_change(1) - ROUNDING_MARGIN,
+            heaviest=high + self._most_change(-1) + ROUNDING_MARGIN,
+            most_missed=sys.maxsize - 1 if self.enzyme == UNSPECIFIC else self.missed_cleavages,
+        )
 
     @cached_property
     def _mass_table(self) -> Floats:
-        """An unknown residue outweighs any mass range."""
-        masses = np.where(IS_KNOWN_RESIDUE, letter_table(self._masses), 2 * self._heaviest)
+        """Residues with their fixed modifications. An unknown one outweighs any mass range."""
+        masses = letter_table(self._masses)
+        for modification in map(find_modification, self.fixed):
+            if not modification.is_terminal:
+                shift = modification.shift(self.average_masses)
+                masses += letter_table({modification.residue: shift})
+        masses[~IS_KNOWN_RESIDUE] = 2 * abs(self._limits.heaviest) + 1
         return np.round(masses / MASS_GRAIN) * MASS_GRAIN
 
     def digest(self, proteins: Proteins, part: slice = slice(None)) -> Digest:
@@ -111,14 +144,13 @@ class Digestion:
         borders = proteins.borders[first : last + 1]
         residues = np.asarray(proteins.residues[borders[0] : borders[-1] + 1])
         cleavage = Cleavage.of(residues, self.enzyme, self.methionine_loss)
-        most_missed = len(residues) if self.enzyme == UNSPECIFIC else self.missed_cleavages
         spans = cleavage.spans(
-            borders - borders[0], self._mass_table, self._heaviest, most_missed, self.semi_specific
+            borders - borders[0], self._mass_table, self._limits, self.semi_specific
         )
-        peptides = Peptides(residues, spans.starts, spans.ends)
-        mz = spans.mass + (self._masses["water"] + PROTON)
+        peptides, mz = Peptides(residues, spans.starts, spans.ends), spans.mass + self._bare_mz
         for modification in map(find_modification, self.fixed):
-            mz += modification.shift(self.average_masses) * count_sites(peptides, modification)
+            if modification.is_terminal:
+                mz += modification.shift(self.average_masses) * count_sites(peptides, modification)
         parent, mz, counts = self._forms(peptides, mz)
 
         forms = Peptides(residues, spans.starts.take(parent), spans.ends.take(parent), counts)

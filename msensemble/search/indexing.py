@@ -31,7 +31,7 @@ from .response import form_kinds
 MOST_FORMS = 200_000_000
 # Added to a protein's summed odds, so that one with too few peptides to show gets small shares.
 SPARE_ODDS = 3
-FORMS_PER_CHUNK = 1 << 16  # whose columns fit the processor's cache
+FORMS_PER_CHUNK = 1 << 17  # whose columns stay in the processor's cache
 
 Columns = dict[str, NDArray[Any]]
 
@@ -68,6 +68,9 @@ def write_index(
 ) -> None:
     """Fills the store, piece by piece, with the arrays of `PeptideIndex.from_arrays`."""
     _refuse_vast_digest(proteins, digestion)
+    store.append(**vars(proteins), checksum=np.array([database_checksum(proteins)]))
+    # From here on the store's copy serves, so that the caller's can be freed.
+    proteins = Proteins(**{name: store.column(name) for name in vars(proteins)})
     runs, index_part = protein_parts(proteins), partial(_index_part, proteins, digestion, model)
     parts, n_forms = [], 0
     for part in progress(thread_map(index_part, runs, n_jobs), len(runs), "Indexing"):
@@ -80,8 +83,6 @@ def write_index(
         raise InputError("the database has no peptide within the mass range")
 
     store.append(
-        **vars(proteins),
-        checksum=np.array([database_checksum(proteins)]),
         form_modification_names=np.array(digestion.variable, str),
         first_form=np.concatenate([[0], *(part.n_forms for part in parts)]).cumsum(),
         envelope=np.sum([part.envelope for part in parts], axis=0),
@@ -110,12 +111,11 @@ def database_checksum(proteins: Proteins) -> str:
 def _write_in_order_of_mass(store: ColumnStore, summed_odds: Floats, n_jobs: int | None) -> None:
     keys = kernels.sort_keys(store.column("form_mz"))
     keys.sort()  # sorting integers is far quicker than argsort
-    form_odds, finder = store.column("form_odds"), kernels.ProteinFinder(store.column("first_form"))
+    reader = kernels.KeyReader(store.column("form_odds"), store.column("first_form"))
     all_odds = (summed_odds + SPARE_ODDS).astype(np.float32)
 
     def columns_of(chunk: slice) -> Columns:
-        mz, row = kernels.unpack_keys(keys[chunk])
-        protein, odds = finder.of_rows(row), form_odds.take(row)
+        mz, row, protein, odds = reader.read(keys[chunk])
         share = cautious_odds(odds) / all_odds.take(protein)
         return {"mz": mz, "row": row, "protein": protein, "odds": odds, "share": share}
 
