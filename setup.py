@@ -40,9 +40,9 @@ class BuildKernels(build_ext):
         super().build_extension(extension)
 
 
-def kernel(module: str, source: str) -> Extension:
+def kernel(module: str, source: str, package: str = "msensemble._core") -> Extension:
     (extension,) = cythonize(
-        Extension(f"msensemble._core.{module}", [f"cython_core/{source}.pyx"]),
+        Extension(f"{package}.{module}", [f"cython_core/{source}.pyx"]),
         build_dir=f"build/{module}",
         include_path=["cython_core"],
         compiler_directives=DIRECTIVES,
@@ -52,6 +52,7 @@ def kernel(module: str, source: str) -> Extension:
 
 setup(
     ext_modules=[kernel(name, name) for name in SCALAR_KERNELS]
+    + [kernel("_profiles", "profiles", "msensemble_plugins")]  # the built-in picker's own
     + [kernel(f"maps_{name}", "maps") for name in INSTRUCTION_SETS],
     cmdclass={"build_ext": BuildKernels},
     options={"build_ext": {"parallel": os.cpu_count()}},

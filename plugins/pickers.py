@@ -5,7 +5,6 @@ The thresholds are rules of thumb, not fitted values; benchmarks/picking.py meas
 
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from msensemble.plugin import (
     nearest,
 )
 
+from ._profiles import have_neighbour
 from .profile_noise import measure_background
 from .profile_sampling import is_cut_off_profile, is_too_sparse, looks_like_profile
 from .profile_widths import LINEAR_RESOLUTION
@@ -61,11 +61,6 @@ CUT_OFF_SIGNAL_TO_NOISE = 8  # assumed, since the list does not say
 
 def spacing_tolerance(mz: Floats) -> Floats:
     return CENTROID_TOLERANCE_DA + CENTROID_TOLERANCE_RELATIVE * mz
-
-
-def have_neighbour(mz: Floats, distance: float, tolerance: Floats) -> Any:
-    target = mz + distance
-    return mz.searchsorted(target + tolerance) > mz.searchsorted(target - tolerance)
 
 
 def holds_isotopes(mz: Floats, intensity: Floats) -> bool:
@@ -128,7 +123,9 @@ class OpenMSPicker:
         return PeakList(peaks.mz, peaks.intensity, peaks.average_masses, declared)
 
     def _pick(self, spectrum: Spectrum) -> PeakList:
-        mz, intensity = spectrum.mz, spectrum.intensity
+        mz, intensity = np.ascontiguousarray(spectrum.mz, float), spectrum.intensity
+        if intensity is not None:
+            intensity = np.ascontiguousarray(intensity, float)
         if not is_too_sparse(mz, spectrum.is_profile):
             is_profile = looks_like_profile(mz, spectrum.is_profile)
             if intensity is not None and (is_profile or is_cut_off_profile(mz, intensity)):

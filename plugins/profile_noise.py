@@ -9,15 +9,14 @@ import numpy as np
 
 from msensemble.plugin import Floats
 
+from ._profiles import at_each_point, least_rise, running_quantile
 from .profile_blocks import (
     MEDIAN,
     ONE_SD_ABOVE,
     ONE_SD_BELOW,
     TWO_SD_ABOVE,
     as_blocks,
-    at_each_point,
     quantiles,
-    running_quantile,
 )
 
 MOST_SKEW = 3  # upper over lower spread; counted ions lengthen the upper tail, but peaks do more
@@ -47,7 +46,7 @@ def measure_background(signal: Floats, *, one_ion: float, block: int) -> Backgro
     )
     lower_spread, upper_spread = level - low, high - level
     widest_spread = MOST_SKEW * lower_spread
-    noise = running_quantile(np.clip(upper_spread, lower_spread, widest_spread), SPREAD_WINDOW)
+    noise = running_quantile(upper_spread.clip(lower_spread, widest_spread), SPREAD_WINDOW)
     # Where ions arrive one by one, most points are empty and only the tail shows the noise.
     is_sparse = running_quantile(widest_spread - upper_spread, SPREAD_WINDOW) <= 0
     two_sd = running_quantile(tail - level, TAIL_WINDOW, TAIL_QUANTILE)
@@ -59,11 +58,9 @@ def measure_background(signal: Floats, *, one_ion: float, block: int) -> Backgro
         SINGLE_PRECISION,
     ):
         noise = np.maximum(noise, floor)
-    return Background(at_each_point(level, len(signal)), at_each_point(noise, len(signal)))
+    return Background(*at_each_point(np.array([level, noise], float), len(signal)))
 
 
 def height_of_one_ion(intensity: Floats) -> float:
     """The least step between intensities. Next to nothing, unless ions were counted."""
-    steps = np.diff(np.sort(intensity[:: len(intensity) // N_SAMPLED_POINTS + 1]))
-    steps = steps[steps > 0]
-    return float(steps.min()) if len(steps) else 0.0
+    return least_rise(np.sort(intensity[:: len(intensity) // N_SAMPLED_POINTS + 1]))

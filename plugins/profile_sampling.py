@@ -7,6 +7,7 @@ import numpy as np
 
 from msensemble.plugin import Floats
 
+from ._profiles import count_odd_steps, fill_gaps, share_of_even_steps
 from .profile_blocks import as_blocks, block_centres, quantiles
 
 TINY_STEP = 1e-9  # Da; only guards a division
@@ -58,10 +59,9 @@ def is_cut_off_profile(mz: Floats, intensity: Floats) -> bool:
 
 
 def _is_evenly_sampled(mz: Floats) -> bool:
-    is_long = len(mz) > LONG_SPECTRUM
-    steps = np.diff(mz[::STRIDE] if is_long else mz)
-    is_even = np.abs(np.diff(steps)) < (STRIDE_CHANGE if is_long else STEP_CHANGE) * steps[1:]
-    return bool(is_even.mean() > EVEN_SHARE)
+    if len(mz) > LONG_SPECTRUM:
+        return share_of_even_steps(mz[::STRIDE], STRIDE_CHANGE) > EVEN_SHARE
+    return share_of_even_steps(mz, STEP_CHANGE) > EVEN_SHARE
 
 
 def _shortest_step_recurs(mz: Floats, declared: bool | None) -> bool:
@@ -73,36 +73,20 @@ def _shortest_step_recurs(mz: Floats, declared: bool | None) -> bool:
     return bool(recurs.mean() > RECURRING_SHARE[declared])
 
 
-def lone_share(intensity: Floats) -> float:
-    """Of the points above zero, those between two zeros. Noise that tops a cut-off makes them."""
-    has_signal = intensity > 0
-    is_lone = has_signal[1:-1] & ~has_signal[:-2] & ~has_signal[2:]
-    return float(is_lone.sum() / max(has_signal.sum(), 1))
-
-
 def restore_zeros(mz: Floats, intensity: Floats) -> tuple[Floats, Floats]:
     """Many exports leave out the points with no signal, which brings distant peaks together."""
-    steps = np.diff(mz)
-    if not steps.all():  # rounded to fewer decimals than the sampling needs
+    n_repeats, n_gaps = count_odd_steps(mz, GAP_RATIO)
+    if n_repeats:  # rounded to fewer decimals than the sampling needs
         values, first, repeats = np.unique(mz, return_index=True, return_counts=True)
         mz = np.interp(np.arange(len(mz)), first + (repeats - 1) / 2, values)
-        steps = np.diff(mz)
-    n_gaps = np.count_nonzero(steps[1:] > GAP_RATIO * steps[:-1])
+        _, n_gaps = count_odd_steps(mz, GAP_RATIO)
     if n_gaps < max(len(mz) // POINTS_PER_GAP, 2):
         return mz, intensity
-    blocks = as_blocks(steps, STEP_BLOCK)
-    usual_by_block = np.quantile(blocks, USUAL_STEP_QUANTILE, axis=1)
-    usual = np.interp(np.arange(len(steps)), block_centres(blocks), usual_by_block)
-    counts = np.rint(steps / np.maximum(usual, TINY_STEP)).clip(1, LONGEST_FILLED_GAP).astype(int)
-    places = np.concatenate([[0], np.cumsum(counts)])  # of the given points among all
-    filled = np.full(places[-1] + 1, min(intensity.min(), 0.0))
-    filled[places] = intensity
-    # A long gap is shortened in its middle, so that the flanks of peaks keep their spacing.
-    gap = np.repeat(np.arange(len(steps)), counts)
-    step = np.minimum(usual, steps / counts)[gap]
-    from_left = np.arange(len(gap)) - places[gap]
-    from_right = counts[gap] - from_left
-    axis = np.where(
-        from_left < from_right, mz[gap] + from_left * step, mz[gap + 1] - from_right * step
+    blocks = as_blocks(np.diff(mz), STEP_BLOCK)
+    ordered = np.sort(blocks, axis=1)
+    rank, share = divmod(USUAL_STEP_QUANTILE * (blocks.shape[1] - 1), 1)
+    below, above = ordered[:, int(rank)], ordered[:, int(rank) + 1]
+    usual = np.interp(
+        np.arange(len(mz) - 1), block_centres(blocks), below + share * (above - below)
     )
-    return np.append(axis, mz[-1]), filled
+    return fill_gaps(mz, intensity, usual, min(intensity.min(), 0.0), LONGEST_FILLED_GAP)

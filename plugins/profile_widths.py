@@ -10,14 +10,14 @@ import numpy as np
 
 from msensemble.plugin import Floats
 
+from ._profiles import half_height_points, mean_of_bins, running_quantile, typical_steps
 from .profile_blocks import (
     MEDIAN,
     ONE_SD_ABOVE,
     ONE_SD_BELOW,
     as_blocks,
-    block_means,
+    median,
     quantiles,
-    running_quantile,
 )
 from .profile_noise import SINGLE_PRECISION
 from .profile_sampling import TINY_STEP
@@ -72,7 +72,7 @@ class PeakWidths:
         """
         peptides = self._of_peptides()
         is_isotope = peptides.width <= UNRESOLVED_WIDTH
-        if is_isotope.mean() < 0.5:
+        if 2 * np.count_nonzero(is_isotope) < len(is_isotope):
             return True
         isotopes = PeakWidths(peptides.mz[is_isotope], peptides.width[is_isotope])
         return isotopes.resolution < LINEAR_RESOLUTION
@@ -81,7 +81,7 @@ class PeakWidths:
     def resolution(self) -> float:
         """The median of m/z over width."""
         peptides = self._of_peptides()
-        return float(np.median(peptides.mz / np.maximum(peptides.width, TINY_STEP)))
+        return median(peptides.mz / np.maximum(peptides.width, TINY_STEP))
 
     def _of_peptides(self) -> Self:
         rows = (self.mz > LIGHTEST_PEPTIDE) & (self.mz < HEAVIEST_PEPTIDE)
@@ -102,14 +102,14 @@ class PeakWidths:
         if not is_linear:
             return replace(self, mz=mz, width=relative * mz)
         mz = np.concatenate([mz[:1] / EXTRAPOLATION, mz, mz[-1:] * EXTRAPOLATION])
-        width = np.pad(relative, 1, "edge") * mz
+        width = np.concatenate([relative[:1], relative, relative[-1:]]) * mz
         return replace(self, mz=mz, width=np.maximum(width, NARROWEST_ENVELOPE))
 
     def median_in_points(self, axis: Floats) -> float:
         reach = 2  # points to either side, over which the step of the axis is measured
         at = axis.searchsorted(self.mz).clip(reach, len(axis) - 1 - reach)
         span = np.maximum(axis[at + reach] - axis[at - reach], TINY_STEP)
-        return float(np.median(2 * reach * self.width / span))
+        return median(2 * reach * self.width / span)
 
 
 def measure_widths(mz: Floats, intensity: Floats, one_ion: float) -> PeakWidths:
@@ -120,12 +120,7 @@ def measure_widths(mz: Floats, intensity: Floats, one_ion: float) -> PeakWidths:
     low, level, high = quantiles(sample, ONE_SD_BELOW, MEDIAN, ONE_SD_ABOVE)
     top = blocks.argmax(axis=1)
     height = blocks[np.arange(n_blocks), top] - level
-
-    # The nearest points below half height, on either side of each block's top.
-    is_low = blocks < (level + height / 2)[:, None]
-    is_after = np.arange(size, dtype=np.int32) > top[:, None].astype(np.int32)
-    right = (is_low & is_after).argmax(axis=1)
-    left = size - 1 - (is_low & ~is_after)[:, ::-1].argmax(axis=1)
+    left, right = half_height_points(blocks, top, level + height / 2)
     n_points = right - left - 1
     is_whole = (left < top) & (top < right)
 
@@ -143,20 +138,13 @@ def measure_widths(mz: Floats, intensity: Floats, one_ion: float) -> PeakWidths:
 
 def bin_points(mz: Floats, intensity: Floats, widths: PeakWidths) -> tuple[Floats, Floats]:
     """The m/z and mean intensity of bins, of which `BINNED_WIDTH` span a peak."""
-    borders = np.linspace(0, len(mz), len(mz) // STRETCH + 2).astype(int)
+    n_stretches = len(mz) // STRETCH + 1
+    borders = (np.arange(n_stretches + 1) * (len(mz) / n_stretches)).astype(np.intp)
+    borders[-1] = len(mz)
     first, last = borders[:-1], borders[1:] - 1
-    sampled = np.linspace(first, last, N_SAMPLED_STEPS, endpoint=False).astype(int)
-    sampled = np.minimum(sampled, len(mz) - 2)
-    (step,) = quantiles((mz[sampled + 1] - mz[sampled]).T, STEP_QUANTILE)
+    step = typical_steps(mz, borders, N_SAMPLED_STEPS, STEP_QUANTILE)
     points_per_peak = widths.at(mz[(first + last) // 2]) / np.maximum(step, TINY_STEP)
     sizes = np.rint(points_per_peak / BINNED_WIDTH).clip(1, len(mz) // FEWEST_BINS)
     if sizes.max() == 1:
         return mz, intensity
-    changes = np.flatnonzero(np.diff(sizes, prepend=0))
-    binned_mz, means, start = [], [], 0
-    for size, end in zip(sizes[changes].astype(int), [*borders[changes[1:]], len(mz)], strict=True):
-        stop = start + (end - start) // size * size
-        binned_mz.append((mz[start:stop:size] + mz[start + size - 1 : stop : size]) / 2)
-        means.append(block_means(intensity[start:stop], size))
-        start = stop
-    return np.concatenate(binned_mz), np.concatenate(means)
+    return mean_of_bins(mz, intensity, borders[1:], sizes.astype(np.intp))

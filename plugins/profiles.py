@@ -4,15 +4,17 @@ The lengths and thresholds are rules of thumb, not fitted values. Points are cou
 """
 
 from dataclasses import dataclass
+from functools import cache
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
 
-from msensemble.plugin import AVERAGE_PER_MONOISOTOPIC, Floats, Ints, nearest
+from msensemble.plugin import AVERAGE_PER_MONOISOTOPIC, Floats, Ints
 
-from .profile_blocks import block_means
+from ._profiles import find_tops, less_baseline, lone_share, own_apexes, points_around, scale_to_one
 from .profile_noise import SINGLE_PRECISION, height_of_one_ion, measure_background
-from .profile_sampling import lone_share, restore_zeros
+from .profile_sampling import restore_zeros
 from .profile_widths import BINNED_WIDTH, PeakWidths, bin_points, measure_widths
 
 WIDEST_ISOTOPE_PEAK = 0.6  # Da; bins are sized for no wider a peak, so that isotopes stay apart
@@ -49,34 +51,46 @@ def configured(algorithm: Any, **settings: Any) -> Any:
     return algorithm
 
 
-def filtered(values: Floats, algorithm: Any) -> Floats:
+def blank_spectrum(n_points: int) -> Any:
     """Both of our filters count in points, so they need no m/z."""
     import pyopenms
 
     spectrum = pyopenms.MSSpectrum()
-    spectrum.set_peaks((np.arange(len(values), dtype=float), values))
-    algorithm.filter(spectrum)
-    _, intensity = spectrum.get_peaks()
-    return intensity
+    spectrum.resize(n_points)
+    return spectrum
 
 
-def smooth_and_flatten(intensity: Floats, width: float) -> Floats:
-    """`width` is that of a peak, in points."""
+def heights_of(spectrum: Any) -> Floats:
+    """Not a copy: it can be written to, and is void once the spectrum has been filtered."""
+    return spectrum.peaks_struct()["intensity"]
+
+
+@cache
+def smoother(frame: int) -> Any:
     import pyopenms
 
-    frame = 2 * int(np.clip(np.ceil(width), NARROWEST_SMOOTHED, BINNED_WIDTH)) - 1  # longer rings
-    smoother = configured(pyopenms.SavitzkyGolayFilter(), frame_length=frame, polynomial_order=2)
+    return configured(pyopenms.SavitzkyGolayFilter(), frame_length=frame, polynomial_order=2)
+
+
+def smooth_and_flatten(intensity: Floats, width: float) -> tuple[Floats, float]:
+    """The signal, and its unit in that of `intensity`. `width` is that of a peak, in points."""
+    import pyopenms
+
+    # pyopenms works in single precision and cuts off what is negative.
+    lowest = intensity.min()
+    unit = float(intensity.max() - lowest) or 1.0
+    signal, coarse = blank_spectrum(len(intensity)), blank_spectrum(len(intensity) // BASELINE_BIN)
+    scale_to_one(intensity, lowest, unit, heights_of(signal), heights_of(coarse), BASELINE_BIN)
+    means = heights_of(coarse).copy()
     top_hat = configured(
         pyopenms.MorphologicalFilter(),
         struc_elem_length=TOP_HAT_LENGTH,
         struc_elem_unit="DataPoints",
     )
-    means = block_means(intensity, BASELINE_BIN)
-    baseline = np.repeat(means - filtered(means, top_hat), BASELINE_BIN)
-    signal = filtered(intensity, smoother)
-    signal[: len(baseline)] -= baseline
-    signal[len(baseline) :] -= baseline[-1]
-    return signal
+    top_hat.filter(coarse)
+    frame = 2 * min(max(ceil(width), NARROWEST_SMOOTHED), BINNED_WIDTH) - 1  # a longer one rings
+    smoother(frame).filter(signal)
+    return less_baseline(heights_of(signal), means - heights_of(coarse), BASELINE_BIN), unit
 
 
 @dataclass(frozen=True)
@@ -91,9 +105,9 @@ class Profile:
     @classmethod
     def from_points(cls, mz: Floats, intensity: Floats, is_linear: bool | None) -> Self:
         """If `is_linear` is None, the width of the peaks decides."""
-        n_given, lowest_given = len(mz), float(intensity.min())
-        mz, intensity = restore_zeros(mz, intensity)
-        cut_off = lowest_given * lone_share(intensity) if len(mz) > n_given else 0
+        given = intensity
+        mz, intensity = restore_zeros(mz, given)
+        cut_off = float(given.min()) * lone_share(intensity) if len(mz) > len(given) else 0
         one_ion = height_of_one_ion(intensity)
         measured = measure_widths(mz, intensity, one_ion)
         if is_linear is None:
@@ -102,35 +116,24 @@ class Profile:
         mz, intensity = bin_points(
             mz, intensity, widths if is_linear else widths.at_most(WIDEST_ISOTOPE_PEAK)
         )
-        # pyopenms works in single precision and cuts off what is negative.
-        lowest = intensity.min()
-        unit = float(intensity.max() - lowest) or 1.0
-        scaled = ((intensity - lowest) * (1 / unit)).astype(np.float32)
-        signal = smooth_and_flatten(scaled, widths.median_in_points(mz))
-        background = measure_background(signal, one_ion=one_ion / unit, block=NOISE_BLOCK)
-        noise = np.maximum(background.noise, NOISE_PER_CUT_OFF * cut_off / unit)
-        return cls(mz, signal - background.level, noise, unit, widths, is_linear)
+        signal, unit = smooth_and_flatten(intensity, widths.median_in_points(mz))
+        level, noise = measure_background(signal, one_ion=one_ion / unit, block=NOISE_BLOCK)
+        signal -= level
+        if cut_off:
+            noise = np.maximum(noise, NOISE_PER_CUT_OFF * cut_off / unit)
+        return cls(mz, signal, noise, unit, widths, is_linear)
 
     def tops(self, signal_to_noise: float) -> Ints:
         """The highest point of each peak. A bump on another peak's top or flank is none."""
-        y = self.height
-        is_top = (y[1:-1] > y[:-2]) & (y[1:-1] >= y[2:])
-        tops = 1 + np.flatnonzero(is_top & (y[1:-1] > signal_to_noise * self.noise[1:-1]))
-        height, noise = y[tops], self.noise[tops]
-        dip = np.maximum.reduce(
-            [
-                DIP_PER_HEIGHT * height,
-                min(signal_to_noise / 2, MOST_DIP_PER_NOISE) * noise,
-                DIP_PER_SHOT_NOISE * np.sqrt(height * noise),
-            ]
+        return find_tops(
+            self.height,
+            self.noise,
+            signal_to_noise,
+            dip_reach=DIP_REACH,
+            dip_per_height=DIP_PER_HEIGHT,
+            dip_per_noise=min(signal_to_noise / 2, MOST_DIP_PER_NOISE),
+            dip_per_shot_noise=DIP_PER_SHOT_NOISE,
         )
-        stands_out = np.ones(len(tops), bool)
-        for side in (-1, 1):
-            flank = y[self._flank(tops, side, DIP_REACH)]
-            is_higher = flank > height[:, None] if side > 0 else flank >= height[:, None]
-            has_dipped = np.minimum.accumulate(flank, axis=1) < (height - dip)[:, None]
-            stands_out &= ~(is_higher & ~has_dipped).any(axis=1)
-        return tops[stands_out]
 
     def centroids(self, tops: Ints) -> Floats:
         """The apex of a spline through each top."""
@@ -139,19 +142,13 @@ class Profile:
         if not len(tops):
             return self.mz[tops]
         # The picker spends its time on the maxima of the noise, so it is shown only the tops.
-        is_shown = np.zeros(len(self.mz), bool)
-        around = np.arange(-SPLINE_REACH, SPLINE_REACH + 1)
-        is_shown[(tops[:, None] + around).clip(0, len(self.mz) - 1)] = True
+        near = points_around(tops, SPLINE_REACH, len(self.mz))
         shown, picked = pyopenms.MSSpectrum(), pyopenms.MSSpectrum()
-        heights = (self.height[is_shown] / self.height.max()).clip(SINGLE_PRECISION) * SPLINE_HEIGHT
-        shown.set_peaks((self.mz[is_shown], heights.astype(np.float32)))
+        heights = (self.height[near] / self.height.max()).clip(SINGLE_PRECISION) * SPLINE_HEIGHT
+        shown.set_peaks((self.mz[near], heights))
         configured(pyopenms.PeakPickerHiRes(), signal_to_noise=0.0).pick(shown, picked)
-        if not picked.size():
-            return self.mz[tops]
         apexes, _ = picked.get_peaks()
-        apexes = apexes[nearest(apexes, self.mz[tops])]
-        is_own = (apexes > self.mz[tops - 1]) & (apexes < self.mz[tops + 1])
-        return np.where(is_own, apexes, self.mz[tops])
+        return own_apexes(self.mz, tops, apexes)
 
     def average_masses(self, tops: Ints) -> Floats:
         """From each envelope's upper half, which noise and neighbours disturb least."""
