@@ -1,44 +1,52 @@
-"""Times picking against MALDIquant, on two cores against one, and on ten times the spectra."""
+"""Times picking against MALDIquant, on two cores against one, and on ten times the spectra.
 
+Formats can be named: `python benchmarks/speed_spectra.py "Bruker fids"` times only their gain.
+"""
+
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import cycle, islice
 from pathlib import Path
 
-import pyopenms
+import plate_files as files
 from picking import maldiquant, raw_spectra
-from shared_data import COLLAGEN, DATA
 from timing import Row, command, seconds
 
 from msensemble import Spectrum, pick
+from msensemble.spectra.workers import end_workers
 
 PLATE = 384
+# Each with the number of its spectra: fewer where a plate would take long.
+FORMATS = {
+    "one mzML": (files.mzml, PLATE),
+    "one uncompressed mzML": (files.plain_mzml, PLATE),
+    "one mzML with MS-Numpress": (files.numpress_mzml, PLATE),
+    "mzXML files": (files.mzxml_files, PLATE),
+    "one mzData": (files.mzdata, PLATE),
+    "mMass files": (files.mmass_files, PLATE),
+    "one imzML": (files.imzml, PLATE),
+    "Bruker fids": (files.fids, PLATE),
+    "zipped Bruker fids": (files.zipped(files.fids), PLATE),
+    "text": (files.text_files, PLATE),
+    "gzipped text": (files.gzipped_text_files, PLATE),
+    "one MGF": (files.mgf, PLATE),
+    "workbooks": (files.workbooks, 24),
+}
 
 
-def write_mzml(spectra: Sequence[Spectrum], count: int, path: Path) -> Path:
-    """The spectra over and over, with zlib as msconvert has it."""
-    writer = pyopenms.PlainMSDataWritingConsumer(str(path))
-    options = writer.getOptions()
-    options.setCompression(True)
-    writer.setOptions(options)
-    writer.setExpectedSize(count, 0)
-    for number, spectrum in enumerate(islice(cycle(spectra), count)):
-        scan = pyopenms.MSSpectrum()
-        scan.set_peaks((spectrum.mz, spectrum.intensity))
-        scan.setNativeID(f"spectrum={number}")
-        writer.consumeSpectrum(scan)
-    del writer  # which ends the file
-    return path
-
-
-def write_plate(files: Sequence[Path], names: Sequence[str], count: int, folder: Path) -> Path:
-    for number in range(count):
-        for file, name in zip(files, names, strict=True):
-            target = folder / name.format(number)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(file.read_bytes())
-    return folder
+def second_core(spectra: Sequence[Spectrum], form: str) -> Iterator[Row]:
+    """The first call has to start a worker process, which the next finds waiting."""
+    write, count = FORMATS[form]
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as results:
+        path, output = write(spectra, count, Path(folder)), Path(results, "peaks.tsv")
+        work, peer = f"{count} profiles from {form}, two cores", "ourselves on one core"
+        on_one, first, again = (seconds(partial(pick, path, n_jobs=n)) for n in (1, 2, 2))
+        end_workers()
+        yield f"{work}, first call", peer, first, on_one, 1.6
+        yield f"{work}, next call", peer, again, on_one, 1.6
+        on_one, on_two = (command("pick", path, "-o", output, "--threads", n)[0] for n in (1, 2))
+        yield f"{work}, `pick`", peer, on_two, on_one, 1.6
 
 
 def rows() -> Iterator[Row]:
@@ -49,30 +57,28 @@ def rows() -> Iterator[Row]:
         work = "a raw 126,000-point spectrum to monoisotopic peaks, one core"
         yield work, f"MALDIquant with {baseline}", ours, theirs, target
 
-    text = sorted((COLLAGEN / "profile").glob("*.txt.gz"))[:1]
-    flex = DATA / "spectrum_formats/pwiz/100 fmol BSA/0_B1/1/1SRef"
+    for form in FORMATS:
+        yield from second_core(spectra, form)
+
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        plates = {
-            "one mzML": write_mzml(spectra, PLATE, folder / "plate.mzML"),
-            "gzipped text": write_plate(text, ["{}.txt.gz"], PLATE, folder / "text"),
-            "Bruker fids": write_plate(
-                [flex / "fid", flex / "acqu"], ["{}/fid", "{}/acqu"], PLATE, folder / "flex"
-            ),
-        }
-        on_one = {}
-        for form, path in plates.items():
-            on_one[form], on_two = (seconds(partial(pick, path, n_jobs=n), 2) for n in (1, 2))
-            work = f"{PLATE} profile spectra from {form}, two cores"
-            yield work, "ourselves on one core", on_two, on_one[form], 1.7
-        tenth = write_mzml(spectra, PLATE // 10, folder / "tenth.mzML")
-        allowed = 12 * seconds(lambda: pick(tenth), 3)
-        work = f"{PLATE} profile spectra from one mzML, one core"
-        yield work, f"12 times ourselves on {PLATE // 10}", on_one["one mzML"], allowed, 1
-
-        large = write_mzml(spectra, 900, folder / "large.mzML")
-        elapsed, memory = command("pick", large, "-o", folder / "peaks.tsv")
-        work = (
-            f"`pick`, {large.stat().st_size / 1e9:.2f} GB of mzML, in {memory * 1e3:.0f} MB of 600"
+        tenth, whole = (
+            seconds(partial(pick, files.mzml(spectra, count, folder)), 2)
+            for count in (PLATE // 10, PLATE)
         )
+        work = f"{PLATE} profile spectra from one mzML, one core"
+        yield work, f"12 times ourselves on {PLATE // 10}", whole, 12 * tenth, 1
+
+        large = files.mzml(spectra, 900, folder)
+        elapsed, memory = command("pick", large, "-o", folder / "peaks.tsv")
+        size = large.stat().st_size / 1e9
+        work = f"`pick`, {size:.2f} GB of mzML, with {memory * 1e3:.0f} MB in its largest process"
         yield work, "MALDIquant with TopHat, picking alone", elapsed, 900 * theirs, None
+
+
+if __name__ == "__main__":
+    profiles = raw_spectra()[:3]
+    pick(profiles)  # imports are no part of a call's time
+    for name in sys.argv[1:] or FORMATS:
+        for what, _, two, one, _ in second_core(profiles, name):
+            print(f"{what}: {two:.2f} s against {one:.2f} s, {one / two:.2f} times", flush=True)

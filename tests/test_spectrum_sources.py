@@ -17,6 +17,7 @@ from spectrum_files import HEIGHT, MZ, csv, encode, mzml, mzml_spectrum, rows, t
 from test_spectrum_readers import assert_is_the_list, read
 
 from msensemble import InputError, identify, pick, read_results, write_results
+from msensemble.io.archives import unpack
 from msensemble.spectra.picking import Picking, pick_batch
 
 
@@ -189,3 +190,12 @@ def test_mztab_gives_both_masses_as_one_ion(example, spot, tmp_path, setting, sh
     matches = MzTab(io.StringIO((tmp_path / "results.mzTab").read_text())).spectrum_match_table
     assert set(matches.charge) == {charge}
     assert (matches.exp_mass_to_charge - matches.calc_mass_to_charge).abs().max() < 0.5
+
+
+def test_threads_unpack_a_zip_whole(tmp_path):
+    contents = {f"plate/{n // 3}/1/{n}": bytes([n]) * 100_000 for n in range(20)}
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in contents.items():
+            archive.writestr(name, content)
+    unpack(tmp_path / "a.zip", tmp_path / "out", n_threads=4)
+    assert {name: (tmp_path / "out" / name).read_bytes() for name in contents} == contents

@@ -27,12 +27,14 @@ def pick(
     threads: Threads = None,
 ) -> None:
     """Pick the monoisotopic peaks of spectra."""
-    from ..io.table_writer import write_table
-    from ..spectra.batch import declared_peak_frame
-    from ..spectra.mzml_writer import as_mzml
     from ..spectra.picking import Picking
 
     picking = Picking(spectra, picker or "pyopenms", threads or -1)
+
+    # Only now, so that workers start while pandas is imported.
+    from ..io.table_writer import write_table
+    from ..spectra.batch import declared_peak_frame
+    from ..spectra.mzml_writer import as_mzml
 
     def spots() -> Iterator["Spot"]:
         for spot in picking.spots(progress_bar, replicates):

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from ..errors import InputError
@@ -41,6 +41,18 @@ class SpectrumFile:
         """As the user knows it."""
         return self.archive / self.member if self.archive else self.path
 
+    @cached_property
+    def size(self) -> int:
+        return size_of(self.path)
+
+
+def size_of(path: Path) -> int:
+    """In bytes. 0 for a file that cannot be reached, since reading it will say why."""
+    try:
+        return path.stat().st_size
+    except (OSError, ValueError):
+        return 0
+
 
 def readers_by_suffix() -> dict[str, SpectrumReader]:
     registry = plugin_registry()
@@ -48,7 +60,9 @@ def readers_by_suffix() -> dict[str, SpectrumReader]:
     return {suffix: reader for reader in readers for suffix in reader.suffixes}
 
 
-def find_spectrum_files(paths: Iterable[Path], skipped: Counter[str]) -> list[SpectrumFile]:
+def find_spectrum_files(
+    paths: Iterable[Path], skipped: Counter[str], n_threads: int = 1
+) -> list[SpectrumFile]:
     """Files as given, and from folders those that a reader knows. Counts the others."""
     readers, files = readers_by_suffix(), []
     for path in paths:
@@ -56,7 +70,7 @@ def find_spectrum_files(paths: Iterable[Path], skipped: Counter[str]) -> list[Sp
             if os.path.isdir(path):  # noqa: PTH112 (raises nothing, whatever the path)
                 files += _in_folder(path, readers, skipped)
             elif is_zip(path) and ".zip" not in readers:
-                files += _in_archive(path, readers, skipped)
+                files += _in_archive(path, readers, skipped, n_threads)
             else:
                 files.append(_describe(path, readers))
 
@@ -90,12 +104,12 @@ def _in_folder(
 
 
 def _in_archive(
-    archive: Path, readers: Mapping[str, SpectrumReader], skipped: Counter[str]
+    archive: Path, readers: Mapping[str, SpectrumReader], skipped: Counter[str], n_threads: int
 ) -> list[SpectrumFile]:
     scratch = ScratchFolder()
     folder = scratch.path / archive.stem  # a Bruker sample is named after its folder
     folder.mkdir()
-    unpack(archive, folder)
+    unpack(archive, folder, n_threads)
     return [
         replace(file, archive=archive, member=file.path.relative_to(folder), scratch=scratch)
         for file in _in_folder(folder, readers, skipped)

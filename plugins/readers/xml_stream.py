@@ -19,6 +19,7 @@ from .compression import rearranged, unpack
 Element = Any
 
 _CHUNK_BYTES = 1 << 16
+_CHARACTERS_PER_VALUE = 4  # of base64, roughly
 MOST_ELEMENT_BYTES = 512 << 20  # enough for a spectrum with the most points allowed
 
 
@@ -141,6 +142,9 @@ class EncodedArray:
 class _Column:
     array: EncodedArray
     which: int
+
+    def __length_hint__(self) -> int:
+        return self.array.length or len(self.array.text or "") // _CHARACTERS_PER_VALUE
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         values = self.array.values()[self.which :: self.array.n_interleaved]

@@ -1,0 +1,149 @@
+"""Picking in worker processes gives what picking here does, whatever becomes of them."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from functools import partial
+from operator import call
+from pathlib import Path
+
+import numpy as np
+import pytest
+from simulated_spectra import isotopes, peptides, profile
+from spectrum_files import csv, mzml, mzml_spectrum
+
+from msensemble import Spectrum, use_plugins
+from msensemble.collagen.envelopes import IsotopeKeeper
+from msensemble.plugin.registry import resolve
+from msensemble.spectra import sharing, workers
+from msensemble.spectra.picking import pick_batch
+
+PLUGIN = """
+import os
+from msensemble.plugin import PeakList, hookimpl
+
+class Picker:
+    def pick(self, spectrum):
+        return PeakList(spectrum.mz[:1] * 0 + os.getpid())
+
+@hookimpl
+def msensemble_peak_pickers():
+    return {"process": Picker}
+"""
+
+
+def ready_worker():
+    assert workers.start_workers(1, ["pyopenms"]) == 1
+    (worker,) = workers._idle[os.getpid()]
+    deadline = time.monotonic() + 60
+    while not worker.is_ready and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert worker.is_ready
+    return worker
+
+
+@pytest.fixture(autouse=True)
+def any_job_is_large(monkeypatch):
+    monkeypatch.setattr(sharing, "BYTES_PER_WORKER", 1000)
+    workers.end_workers()
+    yield
+    workers.end_workers()
+
+
+@pytest.fixture(scope="module")
+def profiles():
+    random = np.random.default_rng(3)
+    return [profile(random, isotopes(peptides(random), 2000), n_points=40_000) for _ in range(4)]
+
+
+def results(*calls):
+    return list(workers.worker_map(call, calls, lambda _: True, 1, []))
+
+
+def contents(batch):
+    return batch.skipped, [
+        (spot.name, spot.failure, spot.path, spot.peaks.mz.tolist(), spot.sketch)
+        for spot in batch.spots
+    ]
+
+
+@pytest.mark.parametrize("source", ["files", "one file", "objects"])
+def test_a_worker_gives_the_same_spots(profiles, tmp_path, monkeypatch, source):
+    worker = ready_worker()
+    monkeypatch.chdir(tmp_path)  # after the worker has started
+    Path("plate").mkdir()
+    scans = [mzml_spectrum(s.mz, s.intensity, f"s{n}") for n, s in enumerate(profiles)]
+    scans[1] = scans[1].replace("<binary>", "<binary>!")
+    for number, scan in enumerate(scans):
+        Path(f"plate/{number}.mzML").write_text(mzml(scan, mzml_spectrum(level=2)))
+    Path("plate/list.csv").write_text(csv())
+    Path("plate.mzML").write_text(mzml(*scans)[:-5000])
+    objects = [Spectrum(profiles[0].mz, np.full(40_000, np.nan)), *profiles]
+    given = {"files": "plate", "one file": "plate.mzML", "objects": objects}[source]
+    alone, shared = (pick_batch(given, "pyopenms", n, sketch_range=(700, 4000)) for n in (1, 2))
+    assert worker._n_answered >= 2
+    assert alone.failures
+    assert contents(shared) == contents(alone)
+
+
+def test_zooms_gets_its_isotopes_from_a_worker(profiles):
+    worker, picker = ready_worker(), IsotopeKeeper(resolve("peak picker", "pyopenms"))
+    alone, shared = (pick_batch(profiles, picker, n).spots[0].peaks for n in (1, 2))
+    assert worker._n_answered
+    np.testing.assert_allclose(shared.isotopes, alone.isotopes)
+
+
+def test_work_is_done_there_and_the_worker_is_kept():
+    worker = ready_worker()
+    for _ in range(2):
+        assert results(os.getpid, partial(print, "noise")) == [worker.process.pid, None]
+
+
+def test_what_a_worker_cannot_do_is_done_here():
+    worker = ready_worker()
+    assert results(lambda: os.getpid(), os.getpid) == [os.getpid(), worker.process.pid]
+    with pytest.raises(ZeroDivisionError):
+        results(partial(divmod, 1, 0))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")
+def test_a_worker_that_dies_loses_nothing():
+    worker = ready_worker()
+    worker.process.send_signal(signal.SIGSTOP)
+    *process_ids, _ = results(os.getpid, os.getpid, lambda: worker.process.kill())
+    assert process_ids == [os.getpid()] * 2
+
+
+def test_a_plugin_and_a_small_job_start_no_process(profiles, tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "_Worker", None)
+    (tmp_path / "mine.py").write_text(PLUGIN)
+    with use_plugins(tmp_path / "mine.py"):
+        for picker in ("process", IsotopeKeeper(resolve("peak picker", "process"))):
+            spots = pick_batch(profiles, picker, 2).spots
+            assert {spot.peaks.mz[0] for spot in spots} == {os.getpid()}
+    monkeypatch.undo()
+    monkeypatch.setattr(workers, "_Worker", None)
+    assert len(pick_batch(profiles, "pyopenms", 2).spots) == 4
+
+
+def test_a_script_runs_once_and_nothing_in_the_folder_is_imported(tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/pickle.py").write_text("open('imported', 'w')")
+    (tmp_path / "script.py").write_text(
+        "import os, test_workers as t\n"
+        "print('started', file=open('log', 'a'), flush=True)\n"
+        "t.ready_worker()\n"
+        "print(*t.results(os.getpid))\n"
+    )
+    answer = subprocess.check_output(
+        [sys.executable, tmp_path / "script.py"],
+        cwd=tmp_path / "data",
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+    )
+    assert (tmp_path / "data/log").read_text() == "started\n"
+    assert not (tmp_path / "data/imported").exists()
+    if sys.platform != "win32":
+        with pytest.raises(ProcessLookupError):  # the worker ended with the script
+            os.kill(int(answer), 0)
