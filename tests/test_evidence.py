@@ -194,3 +194,22 @@ def test_run_toml_repeats_a_run_with_a_model_in_memory(plate, example, example_r
         pd.testing.assert_frame_equal(again.proteins, first.proteins)
         write_results(again, moved)
     assert not identify(plate, example / "proteins.fasta").proteins.equals(first.proteins)
+
+
+def test_a_picker_may_give_single_precision(example, tmp_path):
+    (tmp_path / "single.py").write_text("""
+from msensemble import plugin_registry
+from msensemble.plugin import PeakList, hookimpl
+
+class Single:
+    def pick(self, spectrum):
+        peaks = plugin_registry().create("peak picker", "pyopenms").pick(spectrum)
+        return PeakList(peaks.mz.astype("f4"), peaks.intensity.astype("f4"))
+
+@hookimpl
+def msensemble_peak_pickers():
+    return {"single": Single}
+""")
+    with use_plugins(tmp_path / "single.py"):
+        result = identify(example / "plate.mzML.gz", example / "proteins.fasta", picker="single")
+    assert (result.spectra.status == "identified").sum() == 5

@@ -169,5 +169,7 @@ class _Checks:
         mz = _numbers(given.mz, shape, 0)
         if (np.diff(mz) < 0).any():
             raise Breach("gave peaks that are not in rising m/z")
-        heights = None if given.intensity is None else _numbers(given.intensity, shape)
-        return replace(given, mz=mz, intensity=heights)
+        heights = (
+            None if given.intensity is None else _numbers(given.intensity, shape).astype(float)
+        )
+        return replace(given, mz=mz.astype(float), intensity=heights)
