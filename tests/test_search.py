@@ -260,6 +260,21 @@ def test_proteins_that_the_peaks_cannot_tell_apart_are_one_group(fasta, relative
     assert hits.identified.sum() == 1
 
 
+def test_a_homologue_needs_more_than_the_peptides_of_one_variant_residue(random, tmp_path):
+    pieces = ["".join(random.choice(list("ADEFGLNSTVY"), 12)) + "R" for _ in range(16)]
+    others = ["W" + piece[1:] for piece in pieces]  # a homologue that differs in each
+    entry = [*pieces[:8], "H" + pieces[8][1:], *pieces[9:]]
+    homologue = [*others[:7], *pieces[7:10], *others[10:]]
+    database = {"entry": "".join(entry), "homologue": "".join(homologue)}
+
+    def proteins_in(*sequences):
+        mz = np.unique([mz for own in sequences for _, mz in plain_forms("".join(own))])
+        return found(identify(Spectrum(mz), database))
+
+    assert proteins_in(pieces) == [["entry"]]
+    assert proteins_in(entry, homologue) == [["entry", "homologue"]]
+
+
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [

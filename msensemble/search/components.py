@@ -14,7 +14,8 @@ from ..spectra.spectrum import PeakList
 from .candidates import Candidates
 from .contaminants import Suspicion, suspicion_of
 from .database import N_CANDIDATES, NO_SHIFT, Database, Shortlist
-from .evidence import Component, SpotEvidence
+from .evidence import Component, Hit, SpotEvidence
+from .homologues import are_homologues, peaks_over_one_residue
 from .query import Query
 from .ranking import CLEARLY_WORSE, Ranking
 from .statistics import DECOY_SHIFTS, NO_HIT_EXPECT, ChanceScores
@@ -45,13 +46,21 @@ class SpotSearch:
         is_left = ~spot.is_background
         rows, calibration = np.flatnonzero(is_left), spot.prior_calibration
         found: set[int] = set()
-        room = self.max_components
+        room, proteins = self.max_components, self.database.index.proteins
         while calibration and len(components) < room and len(rows) >= FEWEST_PEAKS:
             ranking = self._rank(spot.peaks[rows], calibration, found)
             expect = ranking.best_expect(found) if ranking else NO_HIT_EXPECT
             if not ranking or (expect > self.most_expect and components):
                 return replace(spot, components=components, next_expect=expect)
             hits = ranking.hits(spot.peaks, rows, calibration, found)
+            if any(are_homologues(proteins, c.best.protein, hits[0].protein) for c in components):
+                variant = peaks_over_one_residue(hits[0], spot.peaks)
+                rows = np.setdiff1d(rows, variant)
+                expect = self._expect_of(hits[0], spot.peaks[rows], calibration, found)
+                if expect > self.most_expect:
+                    is_left[variant] = False
+                    continue
+                hits = [replace(hit, expect=max(hit.expect, expect)) for hit in hits]
             if expect > self.most_expect:
                 return replace(spot, components=[Component(hits, is_plausible=False)])
             components.append(Component(hits, is_plausible=True))
@@ -59,9 +68,16 @@ class SpotSearch:
             is_left[best.matches.peak] = False
             rows, calibration = np.flatnonzero(is_left), best.calibration
             found |= {best.protein, *best.group}
-            if suspicion_of(self.database.index.proteins, best.protein) >= Suspicion.KERATIN:
+            if suspicion_of(proteins, best.protein) >= Suspicion.KERATIN:
                 room = min(room + 1, self.max_components + MOST_CONTAMINANTS)
         return replace(spot, components=components)
+
+    def _expect_of(
+        self, hit: Hit, left: PeakList, calibration: Calibration, found: set[int]
+    ) -> float:
+        """Of the hit's protein or its group, on other peaks."""
+        ranking = self._rank(left, calibration, found) if len(left) >= FEWEST_PEAKS else None
+        return ranking.expect_of({hit.protein, *hit.group}) if ranking else NO_HIT_EXPECT
 
     def _rank(self, left: PeakList, calibration: Calibration, found: set[int]) -> Ranking | None:
         """The candidates for these peaks, or None if all are among those already found."""

@@ -59,10 +59,18 @@ class Ranking:
         return {target: slice(first[target], first[target + 1]) for target in order}
 
     def best_expect(self, found: set[int]) -> float:
-        is_target = self.shortlist.shift == 0
-        proteins = self.shortlist.candidates.protein[is_target].tolist()
-        is_new = [protein not in found for protein in proteins]
-        return float(self.expects[is_target][is_new].min(initial=NO_HIT_EXPECT))
+        """Of the targets that are not among those found."""
+        return self.expect_of(self._expects_by_protein.keys() - found)
+
+    def expect_of(self, proteins: set[int]) -> float:
+        """The best of theirs."""
+        expects = self._expects_by_protein
+        return min([NO_HIT_EXPECT, *(expects[protein] for protein in proteins & expects.keys())])
+
+    @property
+    def _expects_by_protein(self) -> dict[int, float]:
+        proteins = self.shortlist.candidates.protein[: self._n_targets]
+        return dict(zip(proteins.tolist(), self.expects.tolist(), strict=False))
 
     def hits(
         self, peaks: PeakList, rows: Ints, calibration: Calibration, found: set[int]
