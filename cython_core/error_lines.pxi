@@ -7,6 +7,9 @@ cdef enum:
 ctypedef struct Line:  # error = offset + slope * x, with its covariance
     double offset, slope, var_offset, covariance, var_slope
 
+ctypedef struct Sums:  # over measurements, each weighted by its precision
+    double precision, x, x_squared, error, x_error
+
 ctypedef struct Fit:
     Line line
     double log_likelihood
@@ -31,21 +34,34 @@ cdef inline double line_variance(const Line *line, double x) noexcept nogil:
     return line.var_offset + x * (2 * line.covariance + x * line.var_slope)
 
 
-cdef inline void observe(Line *line, double x, double error, double precision) noexcept nogil:
-    """Updates the line with one measurement, as a Kalman filter does."""
-    cdef double with_offset = line.var_offset + x * line.covariance
-    cdef double with_slope = line.covariance + x * line.var_slope
-    cdef double gain = precision / (1 + precision * (with_offset + x * with_slope))
-    cdef double surprise = gain * (error - line.offset - line.slope * x)
-    line.offset += with_offset * surprise
-    line.slope += with_slope * surprise
-    line.var_offset -= gain * with_offset * with_offset
-    line.covariance -= gain * with_offset * with_slope
-    line.var_slope -= gain * with_slope * with_slope
+cdef inline void observe(Sums *sums, double x, double precision, double weighted) noexcept nogil:
+    """Adds one measurement. `weighted` is its error times its precision."""
+    sums.precision += precision
+    sums.x += precision * x
+    sums.x_squared += precision * x * x
+    sums.error += weighted
+    sums.x_error += weighted * x
 
 
 cdef inline double determinant(const Line *line) noexcept nogil:
     return line.var_offset * line.var_slope - line.covariance * line.covariance
+
+
+cdef inline Line posterior(const Line *prior, const Sums *sums) noexcept nogil:
+    """Its covariance is the inverse of the prior's precision plus that of the measurements."""
+    cdef double spread = determinant(prior)
+    cdef double scale = 1 / (
+        1 + prior.var_offset * sums.precision + 2 * prior.covariance * sums.x
+        + prior.var_slope * sums.x_squared
+        + spread * (sums.precision * sums.x_squared - sums.x * sums.x)
+    )
+    cdef Line line
+    line.var_offset = scale * (prior.var_offset + spread * sums.x_squared)
+    line.covariance = scale * (prior.covariance - spread * sums.x)
+    line.var_slope = scale * (prior.var_slope + spread * sums.precision)
+    line.offset = line.var_offset * sums.error + line.covariance * sums.x_error
+    line.slope = line.covariance * sums.error + line.var_slope * sums.x_error
+    return line
 
 
 cdef inline double occam_cost(const Line *line, const Line *prior) noexcept nogil:
@@ -58,7 +74,7 @@ cdef inline double occam_cost(const Line *line, const Line *prior) noexcept nogi
 
 cdef double refit(Line *line, const Line *prior, const Hits *hits, bint finish) noexcept nogil:
     """Weighs the hits by `line` and fits it anew. To finish, gives its log likelihood instead."""
-    cdef Line fitted = prior[0]
+    cdef Sums sums = Sums(0, 0, 0, 0, 0)
     cdef LogProduct likelihood = LogProduct(1, 0)
     cdef double x, noise, precision, height, expected, ratio, base, term, pull, pulled
     cdef const Match *match = hits.match
@@ -80,11 +96,12 @@ cdef double refit(Line *line, const Line *prior, const Hits *hits, bint finish) 
             match += 1
         if finish:
             multiply(&likelihood, 1 + ratio)
-        elif pull > 0:
-            observe(&fitted, x, pulled / pull, pull / ((1 + ratio) * noise))
+        else:
+            precision = 1 / ((1 + ratio) * noise)
+            observe(&sums, x, precision * pull, precision * pulled)
     if finish:
         return log_of(&likelihood)
-    line[0] = fitted
+    line[0] = posterior(prior, &sums)
     return 0
 
 
@@ -93,6 +110,8 @@ cdef Fit fit_line(const Hits *hits, const Line *prior) noexcept nogil:
     """
     cdef Fit tried, best = Fit(prior[0], 0, 0)
     cdef const Match *match = hits.match
+    cdef Sums sums
+    cdef double precision
     cdef Py_ssize_t seed, _, n_seeds = min(hits.count, <Py_ssize_t>MOST_SEEDS)
     if not hits.count:
         return best
@@ -103,7 +122,9 @@ cdef Fit fit_line(const Hits *hits, const Line *prior) noexcept nogil:
         tried.line = prior[0]
         if seed >= 0:
             match = hits.match + seed * hits.count // n_seeds
-            observe(&tried.line, hits.x[match.peak], match.error, 1 / hits.scale[match.peak] ** 2)
+            sums, precision = Sums(0, 0, 0, 0, 0), 1 / hits.scale[match.peak] ** 2
+            observe(&sums, hits.x[match.peak], precision, precision * match.error)
+            tried.line = posterior(prior, &sums)
         for _ in range(ROUNDS):
             refit(&tried.line, prior, hits, False)
         tried.log_likelihood = refit(&tried.line, prior, hits, True)

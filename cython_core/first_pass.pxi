@@ -23,6 +23,26 @@ ctypedef struct Entry:
 ctypedef struct Span:
     Py_ssize_t first, stop
 
+ctypedef struct Bisection:  # for the first m/z above the limit, which is at `low` in the end
+    Py_ssize_t low, high
+    float limit
+
+
+cdef inline void bisect(const float *mz, Bisection *searches, Py_ssize_t count) noexcept nogil:
+    """A step of each in turn, so that they all wait for memory at the same time."""
+    cdef Bisection *own
+    cdef Py_ssize_t i, middle, is_above, n_open = count
+    while n_open:
+        n_open = 0
+        for i in range(count):
+            own = searches + i
+            if own.low < own.high:
+                middle = (own.low + own.high) // 2
+                is_above = mz[middle] > own.limit  # a number: no branch to foresee
+                own.high -= is_above * (own.high - middle)
+                own.low += (1 - is_above) * (middle + 1 - own.low)
+                n_open += 1
+
 
 cdef class SearchedForms:
     """The arrays of a `PeptideIndex`, and which of its proteins may be found."""
@@ -42,17 +62,17 @@ cdef class SearchedForms:
         self.first_in_cell, self.cells_per_da = index.first_in_cell, cells_per_da
         self.allowed = allowed
 
-    cdef inline Py_ssize_t first_above(self, float limit) noexcept nogil:
+    cdef inline Bisection towards(self, float limit) noexcept nogil:
         """The cells spare most of the waits for memory that a binary search has."""
         cdef Py_ssize_t cell = <Py_ssize_t>min(
             max(limit * self.cells_per_da, 0), self.first_in_cell.shape[0] - 2
         )
-        return first_above(
-            &self.mz[0], self.first_in_cell[cell], self.first_in_cell[cell + 1], limit
-        )
+        return Bisection(self.first_in_cell[cell], self.first_in_cell[cell + 1], limit)
 
     cdef inline Span between(self, double low, double high) noexcept nogil:
-        return Span(self.first_above(<float>low), self.first_above(<float>high))
+        cdef Bisection[2] ends = [self.towards(low), self.towards(high)]
+        bisect(&self.mz[0], ends, 2)
+        return Span(ends[0].low, ends[1].low)
 
     cdef inline void prefetch_span(self, Span span) noexcept nogil:
         """Its start; the processor follows on by itself."""
@@ -82,19 +102,6 @@ cdef class Query:
     cdef inline double window(self, Py_ssize_t peak) noexcept nogil:
         """How far either side of a peak its matches are sought, in Da."""
         return WINDOW_SCALES * (1e-6 * self.mz[peak] * self.spread[peak])
-
-
-cdef inline Py_ssize_t first_above(
-    const float *mz, Py_ssize_t low, Py_ssize_t high, float limit
-) noexcept nogil:
-    cdef Py_ssize_t middle
-    while low < high:
-        middle = (low + high) // 2
-        if mz[middle] > limit:
-            high = middle
-        else:
-            low = middle + 1
-    return low
 
 
 cdef inline void fill_heap(Entry *heap, Py_ssize_t size, float score) noexcept nogil:
@@ -144,7 +151,7 @@ cdef class FirstPass:
     cdef Query query
     # Four bytes a protein, since the search is as quick as these are close to the processor.
     cdef float[::1] ratio, ratio_at_offset
-    cdef int64_t[:, ::1] spans
+    cdef Bisection *ends  # of each peak's window, and then of its window at one offset
 
     def __init__(self, SearchedForms forms, Query query):
         self.forms, self.query = forms, query
@@ -152,57 +159,71 @@ cdef class FirstPass:
         self.ratio = np.empty(n_proteins, np.float32)
         if query.scan_offsets.shape[0] > 1:
             self.ratio_at_offset = np.empty(n_proteins, np.float32)
-        self.spans = np.empty((query.n_peaks, 2), np.int64)
+        self.ends = <Bisection *>resized(NULL, 4 * query.n_peaks * sizeof(Bisection))
+
+    def __dealloc__(self):
+        free(self.ends)
 
     cdef void run(self, double shift, Entry *heap, Py_ssize_t length) noexcept nogil:
         """Fills `heap` for the peaks moved by `shift`."""
-        cdef Span *spans = <Span *>&self.spans[0, 0]
         cdef float *ratio = &self.ratio[0]
         cdef float *part
         cdef float prior
-        cdef double moved, window
+        cdef double moved, window, offset
         cdef Py_ssize_t peak, trial, protein, n_proteins = self.ratio.shape[0]
         for peak in range(self.query.n_peaks):
             moved, window = self.query.mz[peak] + shift, self.query.window(peak)
-            spans[peak] = self.forms.between(moved - window, moved + window)
+            self.ends[2 * peak] = self.forms.towards(moved - window)
+            self.ends[2 * peak + 1] = self.forms.towards(moved + window)
+        bisect(&self.forms.mz[0], self.ends, 2 * self.query.n_peaks)
         if self.query.scan_offsets.shape[0] == 1:
-            self.weigh_peaks(ratio, shift, 0, False)
+            self.weigh_peaks(ratio, self.ends, shift, 0)
         else:
             part = &self.ratio_at_offset[0]
             for protein in range(n_proteins):
                 ratio[protein] = 1
             for trial in range(self.query.scan_offsets.shape[0]):
-                self.weigh_peaks(part, shift, self.query.scan_offsets[trial], True)
+                offset = self.query.scan_offsets[trial]
+                self.weigh_peaks(part, self.narrowed(shift, offset), shift, offset)
                 prior = self.query.scan_priors[trial]
                 for protein in range(n_proteins):
                     ratio[protein] += prior * (part[protein] - 1)
         self.list_best(heap, length)
 
+    cdef inline float centre(self, Py_ssize_t peak, double shift, double offset) noexcept nogil:
+        return (self.query.mz[peak] + shift) * (1 + 1e-6 * offset)
+
+    cdef Bisection *narrowed(self, double shift, double offset) noexcept nogil:
+        """The part of each peak's window that lies near the offset."""
+        cdef Bisection *ends = self.ends + 2 * self.query.n_peaks
+        cdef Py_ssize_t peak, first, stop
+        cdef double reach
+        for peak in range(self.query.n_peaks):
+            first, stop = self.ends[2 * peak].low, self.ends[2 * peak + 1].low
+            reach = SCAN_WINDOW * 1e-6 * self.query.mz[peak] * self.query.scan_spread[peak]
+            ends[2 * peak] = Bisection(first, stop, self.centre(peak, shift, offset) - reach)
+            ends[2 * peak + 1] = Bisection(first, stop, self.centre(peak, shift, offset) + reach)
+        bisect(&self.forms.mz[0], ends, 2 * self.query.n_peaks)
+        return ends
+
     cdef void weigh_peaks(
-        self, float *ratio, double shift, double offset, bint is_scanned
+        self, float *ratio, const Bisection *ends, double shift, double offset
     ) noexcept nogil:
-        cdef const Span *spans = <Span *>&self.spans[0, 0]
-        cdef const float *mz = &self.forms.mz[0]
-        cdef Span near
-        cdef Py_ssize_t peak, protein
-        cdef double per_ppm, scale, gain
-        cdef float centre
         cdef const uint8_t *allowed = &self.forms.allowed[0]
+        cdef Py_ssize_t peak, ahead, protein, first
+        cdef double per_ppm, scale, gain
         for protein in range(self.ratio.shape[0]):
             ratio[protein] = allowed[protein]  # 0 stays 0
         for peak in range(self.query.n_peaks):
-            self.forms.prefetch_span(spans[min(peak + 2, self.query.n_peaks - 1)])
-            near, per_ppm = spans[peak], 1e-6 * self.query.mz[peak]
-            centre = (self.query.mz[peak] + shift) * (1 + 1e-6 * offset)
+            ahead = min(peak + 2, self.query.n_peaks - 1)
+            self.forms.prefetch_span(Span(ends[2 * ahead].low, ends[2 * ahead + 1].low))
+            first, per_ppm = ends[2 * peak].low, 1e-6 * self.query.mz[peak]
             scale = per_ppm * self.query.scan_spread[peak]
             gain = self.query.own_peak_share * per_ppm / self.query.chance[peak]
-            if is_scanned:
-                near.first = first_above(mz, near.first, near.stop, centre - SCAN_WINDOW * scale)
-                near.stop = first_above(mz, near.first, near.stop, centre + SCAN_WINDOW * scale)
             weigh(
-                ratio, mz + near.first, &self.forms.protein[0] + near.first,
-                &self.forms.share[0] + near.first, near.stop - near.first,
-                centre, 1 / scale, gain * T_PEAK / scale,
+                ratio, &self.forms.mz[0] + first, &self.forms.protein[0] + first,
+                &self.forms.share[0] + first, ends[2 * peak + 1].low - first,
+                self.centre(peak, shift, offset), 1 / scale, gain * T_PEAK / scale,
             )
 
     cdef void list_best(self, Entry *heap, Py_ssize_t length) noexcept nogil:
