@@ -65,7 +65,7 @@ def test_the_index_holds_every_form_in_order_of_mass(fasta, monkeypatch):
     np.testing.assert_allclose(index.mz[by_protein], digest.mz[expected], rtol=1e-7)
     tallied = index.odds_tally @ np.log1p(np.exp(LOG_ODDS_GRID))
     np.testing.assert_allclose(
-        tallied, np.bincount(index.protein, np.log1p(index.forms.odds[index.row])), rtol=0.03
+        tallied, np.bincount(digest.protein, np.log1p(index.forms.odds)), rtol=0.03
     )
 
 
@@ -150,7 +150,7 @@ def test_damage_inside_any_array_is_noticed(fasta, builds, filler, place):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda contents: contents.pop("row"),
+        lambda contents: contents.pop("share"),
         lambda contents: contents["mz"].update(dtype="<i4"),
         lambda contents: contents["mz"].update(dtype="|O"),
         lambda contents: contents["mz"].update(shape=[0]),
@@ -179,7 +179,7 @@ def test_a_disk_that_fills_up_only_costs_time(fasta, monkeypatch):
     append = ColumnsInFolder.append
 
     def append_until_full(store, **columns):
-        if "row" in columns:
+        if "share" in columns:
             raise OSError(errno.ENOSPC, "No space left on device")
         append(store, **columns)
 

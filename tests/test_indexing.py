@@ -73,10 +73,8 @@ def test_every_column_is_as_worked_out_form_by_form(chains):
         np.testing.assert_allclose(index.odds_tally[protein], tally, atol=1e-4)
 
     row = np.argsort(single_mz, kind="stable")
-    np.testing.assert_array_equal(index.row, row)
     np.testing.assert_array_equal(index.mz, single_mz[row])
     np.testing.assert_array_equal(index.protein, digest.protein[row])
-    np.testing.assert_array_equal(index.odds, forms.odds[row])
     np.testing.assert_allclose(index.share, share[row], rtol=1e-6)
     in_cell = np.bincount((single_mz * CELLS_PER_DA).astype(int))
     np.testing.assert_array_equal(index.first_in_cell, [0, *in_cell.cumsum()])

@@ -45,7 +45,7 @@ class Trials:
         # The trials give all cysteines of a peptide one state.
         variable = tuple(name for name in digestion.variable if not _is_on_cysteine(name))
         digest = replace(digestion, missed_cleavages=2, variable=variable).digest(own)
-        return cls(looks, digestion, digest[np.argsort(digest.protein, kind="stable")])
+        return cls(looks, digestion, digest)
 
     def cysteine_evidence(self, states: Sequence[str]) -> dict[str, Floats]:
         """For each state of cysteine and each hit, the log odds of its cysteine peptides."""

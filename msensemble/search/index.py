@@ -19,7 +19,7 @@ CELLS_PER_DA = 16  # a power of two, so that single precision holds the cells' e
 
 @dataclass(frozen=True)
 class PeptideIndex:
-    """The columns in order of mass are those that the shortlist kernel runs through."""
+    """The columns in order of mass are those that the first pass runs through."""
 
     proteins: Proteins
     forms: Forms  # protein by protein
@@ -33,8 +33,6 @@ class PeptideIndex:
     mz: Floats
     protein: Ints
     share: Floats  # the chance that a peak of its protein is this form
-    odds: Floats  # as in `forms`, where the search would wait on memory for it
-    row: Ints  # in `forms`
     # One row for each 1 / CELLS_PER_DA of m/z, from zero to the heaviest form:
     first_in_cell: Ints  # the first of `mz` at or above the cell's lower edge; then len(mz)
     # One row for each ENVELOPE_STEP of m/z:

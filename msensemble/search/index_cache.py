@@ -21,7 +21,7 @@ from .forms import FormModel
 from .index import PeptideIndex
 from .indexing import build_index, write_index
 
-INDEX_FORMAT = 8
+INDEX_FORMAT = 9
 MOST_CACHED_BYTES = 8 << 30
 
 

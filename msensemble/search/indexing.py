@@ -115,9 +115,9 @@ def _write_in_order_of_mass(store: ColumnStore, summed_odds: Floats, n_jobs: int
     all_odds = (summed_odds + SPARE_ODDS).astype(np.float32)
 
     def columns_of(chunk: slice) -> Columns:
-        mz, row, protein, odds = reader.read(keys[chunk])
+        mz, _, protein, odds = reader.read(keys[chunk])
         share = cautious_odds(odds) / all_odds.take(protein)
-        return {"mz": mz, "row": row, "protein": protein, "odds": odds, "share": share}
+        return {"mz": mz, "protein": protein, "share": share}
 
     for columns in thread_map(columns_of, chunks(len(keys), FORMS_PER_CHUNK), n_jobs):
         store.append(**columns)
