@@ -43,6 +43,9 @@ FEWEST_POINTS_NEAR_BORDER = 1000
 SAME_ISOTOPE = 0.5  # Da, half their spacing
 SAME_ENVELOPE = 2.5  # Da, up to two isotopes
 
+FEWEST_CLIPPED_POINTS = 3  # at the greatest height, two of them side by side
+CLIPPED_REACH = 3.5  # Da from such a point, within which heights say nothing of a second form
+
 # In linear mode, a light peptide's third or fourth isotope may stand apart from its envelope.
 ISOTOPE_REACH = 3.0  # Da above the average mass
 ISOTOPE_SHARE = 0.3  # of the envelope's height, at most
@@ -89,6 +92,20 @@ def _joined(resolved: PeakList, merged: PeakList, border: float) -> PeakList:
     mz = np.concatenate([resolved.mz[is_kept], estimate[is_new]])
     heights = np.concatenate([resolved.intensity[is_kept], merged.intensity[is_new]])
     return PeakList(mz, heights)[np.argsort(mz)]
+
+
+def _without_clipped_isotopes(peaks: PeakList, mz: Floats, intensity: Floats) -> PeakList:
+    """Where the detector cut off an envelope, the fit takes its next isotopes for other forms."""
+    at_ceiling = np.flatnonzero(intensity == intensity.max())
+    if len(at_ceiling) < FEWEST_CLIPPED_POINTS or np.diff(at_ceiling).min() > 1 or not len(peaks):
+        return peaks
+    clipped = mz[at_ceiling]
+    is_near = np.abs(clipped[nearest(clipped, peaks.mz)] - peaks.mz) < CLIPPED_REACH
+    tolerance = spacing_tolerance(peaks.mz)
+    follows = np.any(
+        [have_neighbour(peaks.mz, -n * ISOTOPE_SPACING, tolerance) for n in (1, 2, 3)], 0
+    )
+    return peaks[np.flatnonzero(~(is_near & follows))]
 
 
 def _shown(peaks: PeakList, resolution: float | None = None) -> PeakList:
@@ -165,7 +182,7 @@ class OpenMSPicker:
         resolution = profile.widths.resolution
         if profile.is_linear:
             return _shown(self._whole_envelopes(profile), resolution)
-        peaks = self._fitted_envelopes(profile)
+        peaks = _without_clipped_isotopes(self._fitted_envelopes(profile), mz, intensity)
         border = profile.widths.resolved_below
         start = mz.searchsorted(NEAR_BORDER * border - BORDER_MARGIN)
         if self.mode != "reflector" and len(mz) - start >= FEWEST_POINTS_NEAR_BORDER:

@@ -74,6 +74,14 @@ def test_deamidated_and_overlapping_forms_are_both_found(random, shift, ratio):
     assert_finds(profile(random, peaks), np.r_[masses(digest), masses(digest) + shift], ppm=30)
 
 
+@pytest.mark.parametrize("ceiling", [0.3, 0.1])
+def test_a_saturated_detector_gives_no_false_forms(random, ceiling):
+    digest = peptides(random, high=3300)
+    spectrum = profile(random, isotopes(digest, 50_000))
+    clipped = spectrum.intensity.clip(max=ceiling * spectrum.intensity.max())
+    assert_finds(Spectrum(spectrum.mz, clipped), masses(digest))
+
+
 def test_a_parent_of_a_tenth_the_height_is_found(random):
     digest = peptides(random, high=2000)
     peaks = np.r_[isotopes(digest, 3000), isotopes(digest, 30_000, 0.984)]
