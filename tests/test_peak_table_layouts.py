@@ -246,3 +246,63 @@ def test_mgf_passes_over_no_mass_or_charge():
     assert charged.mz == pytest.approx([927.4935, 1045.5637], abs=1e-4)
     with pytest.raises(InputError, match="CHARGE 2"):
         list(read_mgf(["BEGIN IONS", "CHARGE=2+", *rows("{} {}\n").splitlines(), "END IONS"]))
+
+
+def short_lists(seed, n_peaks):
+    """Three lists, each over the whole range."""
+    spots = simulated_spots(seed, 3).values()
+    return [[p[n] for n in np.linspace(0, len(p) - 1, n_peaks).astype(int)] for p in spots]
+
+
+@pytest.mark.parametrize("n_peaks", [3, 4, 5])
+@pytest.mark.parametrize("header", [[], [["m/z", "intensity"]]])
+@pytest.mark.parametrize("n_lists", [2, 3])
+def test_short_lists_end_to_end_are_refused(n_peaks, header, n_lists):
+    for seed in range(10):
+        joined = [peak for peaks in short_lists(seed, n_peaks)[:n_lists] for peak in peaks]
+        line = len(header) + n_peaks + 1
+        with pytest.raises(InputError, match=f"line {line}: the order starts again.*'spot'"):
+            peaks_of(as_text(header + joined))
+        assert peaks_of(as_text(header + sorted(joined))) == [sorted(joined)]
+        by_height = sorted(joined, key=lambda peak: -peak[1])
+        assert peaks_of(as_text(header + by_height)) == [sorted(joined)]
+
+
+def test_unordered_lists_end_to_end_show_by_the_masses_that_they_share():
+    rng, spots = np.random.default_rng(0), simulated_spots(4, 2)
+    first, second = (
+        rng.permutation([*peaks, *zip(MZ[:3] + drift, HEIGHT[:3], strict=True)]).tolist()
+        for peaks, drift in zip(spots.values(), (0, 0.03), strict=True)
+    )
+    with pytest.raises(InputError, match="masses come a second time"):
+        peaks_of(as_text(first + second))
+    assert len(peaks_of(as_text(first + first[:4]))) == 1  # rows that were pasted twice
+
+
+@pytest.mark.parametrize("n_spots", [2, 3, 8])
+def test_with_no_header_full_columns_of_heights_are_refused(n_spots):
+    for seed in range(10):
+        mz = [mz for mz, _ in simulated_spots(seed, 1)["A1"]]
+        heights = np.random.default_rng(seed).lognormal(5, 1, (len(mz), n_spots)).round()
+        with pytest.raises(InputError, match="may be another spot; head the columns"):
+            peaks_of(as_text(np.c_[mz, heights].tolist()))
+
+
+@pytest.mark.parametrize("measures", ["s", "a", "r", "sa", "as", "ar", "sraw"])
+def test_with_no_header_other_measures_of_a_peak_are_no_spots(measures):
+    for seed in range(10):
+        peaks = simulated_spots(seed, 1)["A1"]
+        mz, height = np.transpose(peaks)
+        noise, width = np.random.default_rng(seed).lognormal(0, 0.15, (2, len(mz)))
+        width *= mz / 9000
+        columns = {"s": height / noise / 60, "a": 9 * height * width, "r": mz / width, "w": width}
+        table = np.column_stack([mz, height, *(columns[key].round(1) for key in measures)])
+        assert peaks_of(as_text(table.tolist())) == [peaks]
+
+
+def test_an_mgf_block_is_one_spectrum_in_any_order():
+    order = [0, 2, 4, 1, 3, 5]
+    for height in (HEIGHT, HEIGHT.round() + 1000):
+        lines = rows("{} {}\n", MZ[order], height[order]).splitlines()
+        (spectrum,) = read_mgf(["BEGIN IONS", *lines, "END IONS"])
+        assert spectrum.cleaned().intensity.tolist() == height.tolist()

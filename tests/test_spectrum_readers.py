@@ -264,3 +264,12 @@ def test_every_public_file_is_read(data):
         "mini.chrom.mzML: it holds no spectrum"
     ]
     assert len(batch.spots) == 42
+
+
+def test_profiles_in_an_mgf_and_the_line_of_a_fault_after_them(tmp_path):
+    mz, height = np.linspace(800, 1200, 40_001).round(2), np.arange(40_001) % 97
+    block = f"BEGIN IONS\n{rows('{} {}' + chr(10), mz, height)}END IONS\n"
+    _, second = read(tmp_path / "a.mgf", 2 * block)
+    assert_is_the_list([second], mz, height)
+    with pytest.raises(InputError, match="line 40004: 'what' is not a peak"):
+        read(tmp_path / "a.mgf", block + "what\n")

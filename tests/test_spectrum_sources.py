@@ -199,3 +199,7 @@ def test_threads_unpack_a_zip_whole(tmp_path):
             archive.writestr(name, content)
     unpack(tmp_path / "a.zip", tmp_path / "out", n_threads=4)
     assert {name: (tmp_path / "out" / name).read_bytes() for name in contents} == contents
+
+
+def test_typed_masses_are_one_list_in_any_order():
+    assert pick([str(mz) for mz in MZ[[0, 2, 4, 1, 3, 5]]]).mz.tolist() == MZ.tolist()

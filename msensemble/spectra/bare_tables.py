@@ -18,7 +18,8 @@ from ..io.table_reader import (
 )
 from .column_roles import INTENSITY, MZ, SPOT, UNKNOWN, role_of
 from .grid import FAULTY_NUMBER, Column, Grid, cell_at
-from .mass_likeness import SAME_PEAK, are_same_peaks, look_like_masses, may_be_masses
+from .mass_likeness import SAME_PEAK, are_same_peaks, is_rising, look_like_masses, may_be_masses
+from .unmarked_spectra import other_heights
 
 _ROWS_SAMPLED = 50
 _FAULTY_FIRST_MASS = re.compile(
@@ -236,7 +237,12 @@ def _are_side_by_side(
     starts = [columns.index(column) for column in lists]
     widths = set(np.diff([*starts, len(columns)]).tolist())
     are_named = all(cell_at(above, column.place) for column in lists)
-    return len(widths) == 1 and (are_named or widths != {1})
+    masses = [
+        values[~np.isnan(values)] for column in lists if (values := column.values) is not None
+    ]
+    # A short column may pass for masses by its decimals alone, and yet hold another spot's heights.
+    are_alike = all(is_rising(mz) or look_like_masses(mz) for mz in masses[1:])
+    return len(widths) == 1 and (are_named or (widths != {1} and are_alike))
 
 
 def _head_heights(masses: Column, later: Sequence[Column], headings: list[str]) -> None:
@@ -261,3 +267,10 @@ def _head_heights(masses: Column, later: Sequence[Column], headings: list[str]) 
             raise InputError(
                 f"{column} may be another spot; head the columns 'm/z' and the spots' names"
             )
+    numeric = [column for column in later if column.values is not None]
+    at = other_heights(mz, heights.values, [np.asarray(column.values) for column in numeric])
+    if at is not None and not has_passed_one:
+        raise InputError(
+            f"{numeric[at]} may be another spot; head the columns 'm/z' and the spots' names, or "
+            "'m/z', 'intensity' and what the others hold, such as 'area'"
+        )

@@ -12,7 +12,6 @@ PEPTIDE_SPACING = 1.000495  # Da between the clusters that peptide masses form
 CHANCE = 1e-3  # at most, that heights in that range pass for masses
 SAME_PEAK = 0.005  # relative; spans a peak's bounds, and its neutral and average mass
 _FEWEST_FRACTIONS = 8
-_FEWEST_IN_RUN = 4  # on average, where a shuffled list has 2
 _SAMPLED_EVENLY = 0.8  # share of a profile's steps that are about as long as the one before
 
 
@@ -53,20 +52,6 @@ def are_same_peaks(mz: Floats, other: Floats) -> bool:
     """Whether `other` is, row by row, another mass of the same peak."""
     has_both = ~np.isnan(mz) & (other > 0)
     return bool(has_both.any() and (np.abs(other - mz) <= SAME_PEAK * mz)[has_both].all())
-
-
-def restart(mz: Floats) -> int | None:
-    """The row where a second ordered list begins, if these are several lists end to end."""
-    steps = np.diff(mz)
-    if (steps < 0).sum() > (steps > 0).sum():
-        steps = -steps
-    turns = np.flatnonzero(steps < 0) + 1
-    lengths = np.diff([0, *turns, len(mz)])
-    if not len(turns) or lengths.mean() < _FEWEST_IN_RUN or np.sort(lengths)[-2] < _FEWEST_IN_RUN:
-        return None
-    # Two neighbours that changed places are no new start.
-    far = turns[-steps[turns - 1] > 0.1 * np.ptp(mz)]
-    return int(far[0]) if len(far) else None
 
 
 def is_sampled_evenly(mz: Floats) -> bool:

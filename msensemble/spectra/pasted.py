@@ -14,6 +14,7 @@ from .spectrum import Spectrum
 
 STANDARD_INPUT = "-"
 NAME = "pasted"
+_PLAIN_MASS = re.compile(r"\d+(\.\d+)?")
 _TYPED = re.compile(r"\s*\d{3,}[.,]?[\d.,;\s]*")
 
 
@@ -37,6 +38,8 @@ def with_pasted_spectra(sources: Sequence[Any]) -> list[Any]:
     # A lone whole number is more likely a folder that is missing.
     if len(typed) == 1 and typed[0].isdecimal():
         return list(sources)
+    if all(_PLAIN_MASS.fullmatch(text) for text in typed):
+        typed.sort(key=float)  # they are one list, in whatever order they were typed
     if typed:
         with naming("the typed masses"):
             tables.append(list(read_peak_table("\n".join(typed))))

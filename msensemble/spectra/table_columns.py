@@ -11,9 +11,10 @@ from ..arrays import Floats, Ints
 from ..errors import InputError
 from .column_roles import DECLARED_BY_HEADING, INTENSITY, MZ, REMARK, SPOT, UNKNOWN
 from .grid import Column, Grid
-from .mass_likeness import are_same_peaks, is_ordered, is_sampled_evenly, restart
+from .mass_likeness import are_same_peaks, is_ordered, is_sampled_evenly
 from .spectrum import NOTHING_DECLARED, Declared, Spectrum, as_mass_type
 from .table_parts import mz_place
+from .unmarked_spectra import recurrence, restart, short_restart
 
 _PROTON = 1.007276  # Da
 WELL = re.compile(r"(\w+[ _-])?[A-Pa-p]\d{1,2}")
@@ -208,14 +209,7 @@ class _Description:
             yield Spectrum(np.empty(0), id=name, ms_level=2)
             if not len(rows := rows[is_survey]):
                 return
-        again = restart(self.mz[rows])
-        if again is None and intensity is not None and not is_ordered(self.mz[rows]):
-            again = restart(intensity[rows])  # lists may be sorted by height
-        if again is not None:
-            raise InputError(
-                f"line {self._masses.lines[rows[again]]}: the order starts again, as in another "
-                "spectrum; name the spectra in a column 'spot', or sort the rows if they are one"
-            )
+        self._refuse_joined_lists(name, rows, None if intensity is None else intensity[rows])
         first = {kind: c.cells[rows[0]] for kind, c in self._by_kind.items() if len(rows)}
         sign = "-" if (self._charge[rows] < 0).any() else first.get("polarity", "")[:1].lower()
         declared = Declared.checked(
@@ -230,6 +224,23 @@ class _Description:
             intensity=None if intensity is None else intensity[rows],
             mass_type=as_mass_type(first.get("mass type")),
         )
+
+    def _refuse_joined_lists(self, name: str, rows: Ints, intensity: Floats | None) -> None:
+        if is_ordered(mz := self.mz[rows]):
+            return
+        cause, again = "the order starts again", restart(mz)
+        if again is None and intensity is not None:
+            again = restart(intensity)  # lists may be sorted by height
+        # Rows that share a name are taken for one spectrum unless the signs are strong.
+        if again is None and not name:
+            again = short_restart(mz, intensity)
+        if again is None and not name:
+            cause, again = "masses come a second time from here on", recurrence(mz, intensity)
+        if again is not None:
+            raise InputError(
+                f"line {self._masses.lines[rows[again]]}: {cause}, as in another spectrum; "
+                "name the spectra in a column 'spot', or sort the rows by m/z if they are one"
+            )
 
     def _values(self, kind: str) -> Floats:
         values = self._by_kind[kind].values if kind in self._by_kind else None
