@@ -23,7 +23,7 @@ Writer = Callable[[Sequence[Spectrum], int, Path], Path]
 def as_scans(spectra: Sequence[Spectrum], count: int) -> Iterator[pyopenms.MSSpectrum]:
     for number, spectrum in enumerate(islice(cycle(spectra), count)):
         scan = pyopenms.MSSpectrum()
-        scan.set_peaks((spectrum.mz, spectrum.intensity))
+        scan.set_peaks((np.array(spectrum.mz), np.array(spectrum.intensity)))  # none read-only
         scan.setNativeID(f"spectrum={number}")
         yield scan
 
