@@ -19,6 +19,7 @@ cdef extern from * nogil:
     #if defined(__AVX512F__)
       #include <immintrin.h>
       #define WIDTH 16
+      #define LOG2_WIDTH 4
       typedef __m512 lanes;
       #define lanes_op(name) _mm512_##name##_ps
       #define lanes_if_less(a, b, yes, no) \\
@@ -30,6 +31,7 @@ cdef extern from * nogil:
     #elif defined(__AVX2__)
       #include <immintrin.h>
       #define WIDTH 8
+      #define LOG2_WIDTH 3
       typedef __m256 lanes;
       #define lanes_op(name) _mm256_##name##_ps
       #define lanes_if_less(a, b, yes, no) \\
@@ -39,6 +41,7 @@ cdef extern from * nogil:
           _mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), (half) ? 0x31 : 0x20)
     #else
       #define WIDTH 4
+      #define LOG2_WIDTH 2
       typedef struct { float at[WIDTH]; } lanes;
       #define lanes_op(name) lanes_##name
       #define LANEWISE(name, parameters, value) static inline lanes lanes_##name parameters \\
@@ -59,11 +62,20 @@ cdef extern from * nogil:
       static inline void lanes_storeu(float *p, lanes a)
           { for (int i = 0; i < WIDTH; i++) p[i] = a.at[i]; }
     #endif
+    static inline lanes lanes_hold(const float *source) {
+        lanes value = lanes_op(loadu)(source);
+        #if defined(__AVX2__) && defined(__GNUC__)
+          __asm__("" : "+v"(value));
+        #endif
+        return value;
+    }
     """
-    enum: WIDTH
+    enum: WIDTH, LOG2_WIDTH
     ctypedef struct lanes:
         pass
     lanes load "lanes_op(loadu)"(const float *source)
+    # Likewise, for a value with several uses. GCC would read it from memory anew for each.
+    lanes hold "lanes_hold"(const float *source)
     void store "lanes_op(storeu)"(float *target, lanes value)
     lanes splat "lanes_op(set1)"(float value)
     lanes add "lanes_op(add)"(lanes a, lanes b)
@@ -139,7 +151,7 @@ cdef inline void transpose(
     cdef int i
     for i in range(WIDTH):
         rows[i] = load(source + i * source_pitch)
-    for _ in range(4 if WIDTH == 16 else 3 if WIDTH == 8 else 2):
+    for _ in range(LOG2_WIDTH):
         for i in range(WIDTH // 2):
             mixed[2 * i] = interleave(rows[i], rows[i + WIDTH // 2], 0)
             mixed[2 * i + 1] = interleave(rows[i], rows[i + WIDTH // 2], 1)
@@ -147,3 +159,18 @@ cdef inline void transpose(
             rows[i] = mixed[i]
     for i in range(WIDTH):
         store(target + i * target_pitch, rows[i])
+
+
+cdef inline lanes group_sums(const float *groups) noexcept nogil:
+    """In lane i, the sum of the i-th group. AVX2 and AVX-512 add in the same order."""
+    cdef lanes[WIDTH] sums
+    cdef int i, j, level
+    for i in range(WIDTH):
+        sums[i] = load(groups + i * GROUP)
+        for j in range(1, GROUP // WIDTH):
+            sums[i] = add(sums[i], load(groups + i * GROUP + j * WIDTH))
+    for level in range(1, LOG2_WIDTH + 1):
+        for i in range(WIDTH >> level):
+            j = i + (WIDTH >> level)
+            sums[i] = add(interleave(sums[i], sums[j], 0), interleave(sums[i], sums[j], 1))
+    return sums[0]

@@ -15,8 +15,8 @@ from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
 from lanes cimport (
-    GROUP, WIDTH, add, add_product, div, greatest, group_sum, if_less, lanes, least, load,
-    look_up, magnitude, mul, multiply_add, padded, permute,
+    GROUP, WIDTH, add, add_product, div, greatest, group_sum, group_sums, hold, if_less, lanes,
+    least, load, look_up, magnitude, mul, multiply_add, padded, permute,
     power, prefetch, splat, store, sub, transpose,
 )
 

@@ -13,8 +13,8 @@ cdef aligned_zeros(shape, dtype=np.float32):
     return raw[start:start + size].view(dtype).reshape(shape)
 
 
-cdef in_whole_groups(table):
-    """An aligned copy, with zeros that fill the last axis up to whole groups."""
+def in_whole_groups(table):
+    """An aligned copy in single precision, with zeros up to whole groups along the last axis."""
     *others, length = table.shape
     result = aligned_zeros((*others, padded(length)))
     result[..., :length] = table

@@ -32,6 +32,7 @@ EndFeatures = _build.EndFeatures
 Ensemble = _build.Ensemble
 FeatureSpace = _build.FeatureSpace
 Members = _build.Members
+in_whole_groups = _build.in_whole_groups
 permutation_losses = _build.permutation_losses
 solve_members = _build.solve_members
 train_outputs = _build.train_outputs

@@ -1,6 +1,7 @@
 """One boosting run: each round adds a local linear map, fitted by least squares to the residual.
 
-Constants marked "tuned" were chosen by trial on the thesis's benchmarks and our peptide sets.
+Constants marked "tuned" were chosen by trial on the thesis's benchmarks, our peptide sets and
+public tables of R; benchmarks/regression.py says which of its sets were among them.
 """
 
 from dataclasses import dataclass
@@ -12,12 +13,14 @@ from .._core import maps
 from ..arrays import Floats, Ints
 from .ensemble import Members
 from .resampling import draw_subspaces
-from .scaling import padded
 
 LEVEL_RIDGE = 5.0  # in rows; tuned
 SLOPE_RIDGE = 1.0  # in rows, at the distance that a node reaches; tuned
-# To save time, a round's candidates compete on a sixteenth of the rows, or on this many. Tuned.
-FEWEST_TRIAL_ROWS, ROWS_PER_TRIAL_ROW = 2048, 16
+# To save time, a round's candidates compete on a sixteenth of the rows, or on this many
+# times the effort. Tuned.
+FEWEST_TRIAL_ROWS, ROWS_PER_TRIAL_ROW = 512, 16
+# With more features, a good subspace is harder to find. The effort is their number over this.
+FEATURES_PER_EFFORT, MOST_EFFORT = 10, 4  # tuned
 # What a round keeps of the features' gains, so that they follow what the residual holds. Tuned.
 GAIN_MEMORY = 0.99
 FIRST_GAIN = 1e-9  # anything tiny: the prior relevance counts only until there is a real gain
@@ -53,6 +56,13 @@ class Rows:
     def __len__(self) -> int:
         return len(self.target)
 
+    @property
+    def effort(self) -> float:
+        """A factor of 1 or more on the search for good members."""
+        return float(
+            np.clip(np.count_nonzero(self.relevance) / FEATURES_PER_EFFORT, 1, MOST_EFFORT)
+        )
+
 
 @dataclass(frozen=True)
 class Split:
@@ -81,10 +91,13 @@ class BoostingRun:
         # The kernel learns from the rows that have a weight, and only predicts those after them.
         order = np.concatenate([split.training, split.held_out])
         self.n_training = len(split.training)
-        self.columns = padded(rows.columns.take(order, axis=1))
-        self.residual = padded(rows.target[order])
-        self.weights = padded(rows.weights[split.training])
+        self.columns = maps.in_whole_groups(rows.columns.take(order, axis=1))
+        self.residual = maps.in_whole_groups(rows.target[order])
+        self.weights = maps.in_whole_groups(rows.weights[split.training])
         self.held_out_weights = rows.weights[split.held_out]
+        wanted = max(FEWEST_TRIAL_ROWS * rows.effort, len(self.weights) / ROWS_PER_TRIAL_ROW)
+        # The kernel takes rows in whole groups.
+        self.n_trial_rows = min(len(self.weights), int(wanted) // maps.GROUP * maps.GROUP)
 
         self.prior = rows.relevance
         self.feature_gains = FIRST_GAIN * rows.relevance
@@ -114,7 +127,7 @@ class BoostingRun:
 
     def _boost(self, n_rounds: int) -> None:
         """Draws every round's candidates; the kernel picks, fits and subtracts the best."""
-        random, n_rows = self.random, len(self.weights)
+        random, n_rows, n_trial_rows = self.random, len(self.weights), self.n_trial_rows
         n_candidates = self.base_learner.n_candidates
         most_nodes, most_dims = self.sizes.max(axis=0).tolist()
         drawn = random.integers(len(self.sizes), size=(n_rounds, n_candidates))
@@ -122,9 +135,6 @@ class BoostingRun:
         subspaces = draw_subspaces(random, n_rounds * n_candidates, most_dims, self._relevance())
         subspaces = subspaces.reshape(n_rounds, n_candidates, most_dims)
 
-        # The kernel takes rows in whole groups.
-        n_trial_groups = n_rows // (ROWS_PER_TRIAL_ROW * maps.GROUP)
-        n_trial_rows = min(n_rows, max(FEWEST_TRIAL_ROWS, n_trial_groups * maps.GROUP))
         first_groups = random.integers((n_rows - n_trial_rows) // maps.GROUP + 1, size=n_rounds)
         prototype_rows = random.integers(
             self.n_training, size=(n_rounds, n_candidates, most_nodes), dtype=np.int32

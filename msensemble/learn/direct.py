@@ -6,7 +6,8 @@ that decides how closely boosting fits. A few boosting runs of the better ones a
 λ only sets the learning rate. Solving each of M members once, in turn, for the negative correlation
 loss of strength λ gives it the share λ / ((1 − λ)·M + λ) of its fit to the residual.
 
-Constants marked "tuned" were chosen by trial on the thesis's benchmarks and our peptide sets.
+Constants marked "tuned" were chosen by trial on the thesis's benchmarks, our peptide sets and
+public tables of R; benchmarks/regression.py says which of its sets were among them.
 """
 
 from dataclasses import dataclass, replace
@@ -36,15 +37,15 @@ SMOOTH = BaseLearner(
 )
 DETAILED = BaseLearner(
     sizes=(
-        MapSize(nodes=12, dims=1),
-        MapSize(nodes=12, dims=2),
+        MapSize(nodes=16, dims=1),
+        MapSize(nodes=16, dims=2),
+        MapSize(nodes=12, dims=3),
         MapSize(nodes=4, dims=2),
-        MapSize(nodes=6, dims=3),
         MapSize(nodes=4, dims=4),
         MapSize(nodes=10, dims=5),
     ),
     softness=0.15,
-    n_candidates=16,
+    n_candidates=10,
     complexity_cost=0.15,
     exploration=0.2,
 )
@@ -64,16 +65,18 @@ UNSEARCHED_RATE_TIMES_ROUNDS = 4.0  # with fewer rows than that
 MOST_COPIES_OF_A_ROW = 20  # on average; more are the levels of discrete features, not copies
 
 # The search, with early stopping. Tuned.
-SEARCH_LEARNING_RATE = 0.25
+SEARCH_LEARNING_RATE = 0.35
 # The rounds at which the loss is measured. Each is about √2 times the one before.
 CHECKPOINTS: list[int] = np.unique(np.geomspace(2, 1024, num=18).round().astype(int)).tolist()
-FEWEST_SEARCH_ROUNDS = 16
+FEWEST_SEARCH_ROUNDS, MOST_SEARCH_ROUNDS = 16, 350  # the latter times the rows' effort
+# From so many rounds on, a base learner stops if its loss is this many times the best one's.
+ROUNDS_TO_CATCH_UP, HOPELESS_LOSS = 70, 1.25
 PATIENCE = 2  # checkpoints, which double the rounds
 LEAST_GAIN_OF_BEST_LOSS, LEAST_GAIN_OF_FIRST_LOSS = 1e-3, 1e-5
 
 # The final runs. Tuned.
 FINAL_LEARNING_RATE = 0.12  # unless the number of members is fixed or at a limit
-FINAL_EXTENSION = 1.25  # they see more rows and learn more slowly, so they can fit more closely
+FINAL_EXTENSION = 1.6  # they see more rows and learn more slowly, so they can fit more closely
 FEWEST_MEMBERS, MOST_MEMBERS = 32, 2048
 RUN_COUNTS = (4, 2)  # the first that the members suffice for; else there is one run
 FEWEST_ROUNDS, HIGHEST_LEARNING_RATE = 4, 0.25  # of each of several runs
@@ -212,7 +215,10 @@ class LearningCurve:
         return gain > LEAST_GAIN_OF_BEST_LOSS * min(losses) + LEAST_GAIN_OF_FIRST_LOSS * losses[0]
 
     def trial(self) -> Trial:
-        best_rounds = CHECKPOINTS[int(np.argmin(self.losses))]
+        best = int(np.argmin(self.losses))
+        # A loss that was still falling when the search ended is lowest further on.
+        best += best == len(self.losses) - 1
+        best_rounds = CHECKPOINTS[min(best, len(CHECKPOINTS) - 1)]
         product = FINAL_EXTENSION * SEARCH_LEARNING_RATE * best_rounds
         return Trial(self.base_learner, rate_times_rounds=product, loss=min(self.losses))
 
@@ -227,12 +233,17 @@ def _cross_validate(
     curves = [LearningCurve(rows, splits, learner, random) for learner in base_learners]
     growing = curves
     for n_rounds in CHECKPOINTS:
+        if n_rounds > MOST_SEARCH_ROUNDS * rows.effort:
+            break
         runs = [run for curve in growing for run in curve.runs]
         list(thread_map(partial(BoostingRun.grow_to, n_rounds=n_rounds), runs, n_jobs))
         for curve in growing:
             curve.measure()
         if n_rounds >= FEWEST_SEARCH_ROUNDS:
             growing = [curve for curve in growing if curve.is_falling()]
+        if n_rounds >= ROUNDS_TO_CATCH_UP:
+            limit = HOPELESS_LOSS * min(min(curve.losses) for curve in curves)
+            growing = [curve for curve in growing if min(curve.losses) < limit]
     return [curve.trial() for curve in curves]
 
 

@@ -10,7 +10,6 @@ from ..errors import InputError
 from ..hookspecs import Penalty
 from .ensemble import Members
 from .quantization import Codebooks, MemberData
-from .scaling import padded
 
 # A slope's update divides by the squared distance to the prototype, which can be zero.
 LEAST_SQUARED_DISTANCE = 1.0
@@ -82,5 +81,5 @@ def _is_sane(members: Members, X: Floats, y: Floats) -> bool:
     """Finite, and typically not far outside the range of the targets."""
     if not np.abs(members.levels).max() + np.abs(members.slopes).max() < 1e15:
         return False
-    outputs = members.compiled().outputs(padded(X.T))[:, : len(X)].mean(axis=0)
+    outputs = members.compiled().outputs(maps.in_whole_groups(X.T))[:, : len(X)].mean(axis=0)
     return bool(np.abs(outputs).mean() < 10 * (1 + np.abs(y).max()))

@@ -14,14 +14,6 @@ RANK_SHARE = 0.5
 MOST_ROWS_RANKED = 8192
 
 
-def padded(values: Floats) -> Floats:
-    """With zeros up to whole groups along the last axis."""
-    n_rows = values.shape[-1]
-    result = np.zeros((*values.shape[:-1], n_rows + -n_rows % maps.GROUP), np.float32)
-    result[..., :n_rows] = values
-    return result
-
-
 def mean_and_scale(values: Floats) -> tuple[Floats, Floats]:
     """Of each column. One that varies only by rounding gets the scale 1."""
     mean, spread = values.mean(axis=0, dtype=float), values.std(axis=0, dtype=float)
