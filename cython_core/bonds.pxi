@@ -64,9 +64,9 @@ cdef class EndFeatures:
 
 
 cdef enum Operation:
-    DIVIDE, LOG, CAP
+    DIVIDE, LOG, CAP, LOG_RATIO, PRODUCT
 
-OPERATIONS = ("divide", "log", "cap")
+OPERATIONS = ("divide", "log", "cap", "log ratio", "product")
 
 
 @cython.final
@@ -74,7 +74,7 @@ cdef class BondFeatures:
     """Sums of bonds[left, right] and of positions[offset, letter], finished by a few steps.
 
     A peptide has n + 1 bonds, and letter 0 stands for what lies beyond either terminus.
-    A step is (operation, column, a, b): x / (b + column a), a log(x) + b, or min(x, a).
+    A step is (operation, column, a, b), as `BondTable` describes it.
     """
 
     cdef const float[:, :, ::1] bonds, positions
@@ -152,8 +152,12 @@ cdef inline void take_step(
                 x[i] /= divisor
         elif operation == LOG:
             x[0] = a * logf(x[0]) + b
-        else:
+        elif operation == CAP:
             x[0] = min(x[0], a)
+        elif operation == LOG_RATIO:
+            x[0] = logf(rows[row * pitch + <Py_ssize_t>a] / b)
+        else:
+            x[0] = rows[row * pitch + <Py_ssize_t>a] * rows[row * pitch + <Py_ssize_t>b]
 
 
 cdef merged(steps):

@@ -8,6 +8,7 @@ from math import prod
 import numpy as np
 
 cimport cython
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cython cimport floating
 from libc.math cimport INFINITY, exp, logf
 from libc.stdint cimport int32_t, int64_t, uint8_t

@@ -42,16 +42,22 @@ cdef class Ensemble:
         uses = np.bincount(np.asarray(members.subspaces)[has_dim], minlength=len(line))
         self.is_used = (uses > 0).view(np.uint8)
 
-    def predict(self, X, double[::1] out):
-        cdef const float[:, ::1] singles
-        cdef const double[:, ::1] doubles
-        # By hand, as Cython takes longer to choose a type than one row takes to predict.
-        if X.itemsize == sizeof(float):
-            singles = X
-            predict_rows[float](self, &singles[0, 0], singles.shape[0], &out[0])
-        else:
-            doubles = X
-            predict_rows[double](self, &doubles[0, 0], doubles.shape[0], &out[0])
+    def predict(self, X):
+        """X has shape (rows, features), and is contiguous in single or double precision."""
+        result = np.empty(len(X))
+        # Plain buffers, as Cython takes longer to set up typed views than one row takes to predict.
+        cdef Py_buffer rows, out
+        PyObject_GetBuffer(X, &rows, PyBUF_C_CONTIGUOUS)
+        PyObject_GetBuffer(result, &out, PyBUF_WRITABLE)
+        try:
+            if rows.itemsize == sizeof(float):
+                predict_rows[float](self, <float *>rows.buf, rows.shape[0], <double *>out.buf)
+            else:
+                predict_rows[double](self, <double *>rows.buf, rows.shape[0], <double *>out.buf)
+        finally:
+            PyBuffer_Release(&rows)
+            PyBuffer_Release(&out)
+        return result
 
 
 cdef predict_rows(Ensemble ensemble, const floating *X, Py_ssize_t n_all, double *out):
@@ -60,6 +66,7 @@ cdef predict_rows(Ensemble ensemble, const floating *X, Py_ssize_t n_all, double
         ensemble.side_by_side = SideBySide(members)
     cdef Py_ssize_t pitch = GROUP if n_all == 1 else ROWS_AT_ONCE
     cdef Py_ssize_t n_scratch = (members.slopes.shape[2] + 2 * members.slopes.shape[1]) * WIDTH
+    n_scratch += padded(members.weights.shape[0])
     cdef Py_ssize_t n_features = ensemble.line.shape[0], start = 0, n_rows, m, row
     cdef float[ROWS_AT_ONCE] totals
     cdef Member member
@@ -95,50 +102,74 @@ cdef inline Member member_at(Members members, Py_ssize_t m) noexcept nogil:
     )
 
 
+@cython.final
 cdef class SideBySide:
-    """The members in blocks, so that a single row keeps every lane busy."""
+    """The members in blocks of like size, so that a single row keeps every lane busy."""
 
-    cdef const int32_t[:, :, ::1] places
-    cdef const float[:, :, ::1] prototypes, levels, slopes, softness
+    cdef const int32_t[:, ::1] block_sizes  # nodes and dims
+    # Vectors, block after block.
+    cdef const int32_t[::1] places
+    cdef const float[::1] prototypes, levels, slopes, softness
     cdef const float[::1] weights
-    cdef Py_ssize_t n_nodes, n_dims
+    cdef const int64_t[::1] lane_of_member
 
     def __init__(self, Members members):
         sizes = np.asarray(members.sizes)
-        self.n_nodes, self.n_dims = members.prototypes.shape[1], members.prototypes.shape[2]
-        has_node = np.arange(self.n_nodes) < sizes[:, :1]
-        has_dim = np.arange(self.n_dims) < sizes[:, 1:]
+        has_node = np.arange(members.prototypes.shape[1]) < sizes[:, :1]
+        has_dim = np.arange(members.prototypes.shape[2]) < sizes[:, 1:]
         # A spare dim reads the zero before the row, and has zeros in its prototypes and slopes.
-        self.places = to_blocks(np.where(has_dim, np.add(members.subspaces, GROUP), 0))
+        places = np.where(has_dim, np.add(members.subspaces, GROUP), 0)
         prototypes = np.where(has_node[..., None], members.prototypes, np.float32(FAR))
-        self.prototypes = to_blocks(prototypes * has_dim[:, None])
-        self.levels = to_blocks(members.levels * has_node)
-        self.slopes = to_blocks(members.slopes * (has_node[..., None] & has_dim[:, None]))
-        self.softness, self.weights = to_blocks(members.softness), members.weights
+        prototypes, levels = prototypes * has_dim[:, None], members.levels * has_node
+        slopes = members.slopes * (has_node[..., None] & has_dim[:, None])
+
+        order = np.lexsort(sizes.T)
+        groups = [order[first:first + WIDTH] for first in range(0, len(order), WIDTH)]
+        self.block_sizes = np.array([sizes[group].max(axis=0) for group in groups])
+        blocks = list(zip(groups, *np.transpose(self.block_sizes)))
+        self.places = in_lanes([places[group, :dims] for group, _, dims in blocks])
+        self.prototypes = in_lanes([prototypes[group, :n, :dims] for group, n, dims in blocks])
+        self.slopes = in_lanes([slopes[group, :n, :dims] for group, n, dims in blocks])
+        self.levels = in_lanes([levels[group, :n] for group, n, _ in blocks])
+        self.softness = in_lanes([np.asarray(members.softness)[group] for group in groups])
+        self.weights, self.lane_of_member = members.weights, np.argsort(order).astype(np.int64)
+
+
+cdef in_lanes(blocks):
+    """Arrays of up to WIDTH members each, as one run of vectors."""
+    vectors = [to_blocks(block).ravel() for block in blocks]
+    return np.concatenate(vectors, out=aligned_zeros((sum(map(len, vectors)),), vectors[0].dtype))
 
 
 cdef float one_row(SideBySide members, const float *row, float *scratch) noexcept nogil:
     """Rounds as `add_outputs` does. Feature j is at row[GROUP + j]."""
-    cdef Py_ssize_t n_nodes = members.n_nodes, n_dims = members.n_dims, block, i
-    cdef float *distances = scratch + n_dims * WIDTH
-    cdef float *outputs = distances + n_nodes * WIDTH
-    cdef bint soft = members.softness[0, 0, 0] > 0
+    cdef Py_ssize_t n_nodes, n_dims, block, i, first_dim = 0, first_node = 0, first_weight = 0
+    cdef float *by_member = scratch
+    cdef float *x = by_member + members.softness.shape[0]
+    cdef float *distances
+    cdef float *outputs
+    cdef bint soft = members.softness[0] > 0
     cdef float total = 0
     cdef Mixture mixture
-    for block in range(members.places.shape[0]):
+    for block in range(members.block_sizes.shape[0]):
+        n_nodes, n_dims = members.block_sizes[block, 0], members.block_sizes[block, 1]
+        distances, outputs = x + n_dims * WIDTH, x + (n_dims + n_nodes) * WIDTH
         for i in range(n_dims * WIDTH):
-            scratch[i] = row[(&members.places[block, 0, 0])[i]]
+            x[i] = row[members.places[first_dim + i]]
         evaluate_nodes(
-            scratch, &members.prototypes[block, 0, 0], &members.levels[block, 0, 0],
-            <float *>&members.slopes[block, 0, 0], n_nodes, n_dims, distances, outputs, NULL, NULL,
+            x, &members.prototypes[first_weight], &members.levels[first_node],
+            <float *>&members.slopes[first_weight], n_nodes, n_dims, distances, outputs, NULL, NULL,
         )
         mixture = no_nodes(soft)
         for i in range(n_nodes):
             mixture = with_node(
                 mixture, load(distances + i * WIDTH), load(outputs + i * WIDTH),
-                load(&members.softness[block, 0, 0]), soft,
+                load(&members.softness[block * WIDTH]), soft,
             )
-        store(outputs, mixed_output(mixture, soft))
-        for i in range(min(<Py_ssize_t>WIDTH, members.weights.shape[0] - block * WIDTH)):
-            total = multiply_add(members.weights[block * WIDTH + i], outputs[i], total)
+        store(by_member + block * WIDTH, mixed_output(mixture, soft))
+        first_dim += n_dims * WIDTH
+        first_node += n_nodes * WIDTH
+        first_weight += n_nodes * n_dims * WIDTH
+    for i in range(members.weights.shape[0]):
+        total = multiply_add(members.weights[i], by_member[members.lane_of_member[i]], total)
     return total

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -209,10 +209,12 @@ class CompositionFeatures(TabulatedFeatures):
         }
         return State(values={"names": names, "steps": steps}, arrays=tables)
 
+    def steps(self) -> list[Sequence[Any]]:
+        return self.get_state().values["steps"]
+
     @cached_property
     def _table(self) -> BondTable:
-        steps = self.get_state().values["steps"]
-        return BondTable(self.tables["bonds"], self.tables["positions"], steps)
+        return BondTable(self.tables["bonds"], self.tables["positions"], self.steps())
 
     def transform(self, peptides: Peptides) -> Floats:
         features = self._table.apply(peptides)
@@ -304,7 +306,7 @@ class ContextFeatures(CompositionFeatures):
     def _table(self) -> BondTable:
         ends = dict(self.tables)
         bonds, positions = ends.pop("bonds"), ends.pop("positions")
-        return BondTable(bonds, positions, self.get_state().values["steps"], ends)
+        return BondTable(bonds, positions, self.steps(), ends)
 
 
 @hookimpl

@@ -4,6 +4,7 @@ Both are made to carry over to other instruments. Those differ most in how their
 with mass, and maps alone mistake one instrument's response for effects of the residues.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -15,7 +16,6 @@ from msensemble.plugin import (
     Floats,
     Learner,
     MapEnsemble,
-    Peptides,
     State,
     hookimpl,
 )
@@ -45,14 +45,14 @@ class ShareFeatures(CompositionFeatures):
         shares = [("divide", at(f"share of {r}"), at("log length"), 0) for r in AMINO_ACIDS]
         return replace(state, values=state.values | {"steps": shares + state.values["steps"]})
 
-    def transform(self, peptides: Peptides) -> Floats:
-        features = super().transform(peptides)
-        first = self.names.index(MASS_POWERS[0])
-        log_mass = np.log(features[:, self.names.index("mass")] / TYPICAL_MASS)
-        features[:, first] = log_mass
-        features[:, first + 1] = log_mass * log_mass
-        features[:, first + 2] = log_mass * log_mass * log_mass
-        return features
+    def steps(self) -> list[Sequence[Any]]:
+        mass, log_mass, squared, cubed = map(self.names.index, ("mass", *MASS_POWERS))
+        return [
+            *super().steps(),
+            ("log ratio", log_mass, mass, TYPICAL_MASS),
+            ("product", squared, log_mass, log_mass),
+            ("product", cubed, squared, log_mass),
+        ]
 
 
 class RidgeThenMaps:

@@ -250,8 +250,7 @@ def test_a_line_adds_to_the_maps_in_any_batch_and_precision(kernels, n_features)
     )
 
     def predicted(rows):
-        ensemble.predict(rows, out := np.empty(len(rows)))
-        return out.tolist()
+        return ensemble.predict(rows).tolist()
 
     expected = fitted.member_outputs(X).mean(axis=0) + X @ line
     assert_allclose(predicted(X), expected, atol=1e-5)

@@ -12,6 +12,7 @@ from ..peptides.sequences import Peptides
 from ..state import State
 
 ERROR_QUANTILES = np.linspace(0, 1, 201)
+ROUNDING = 1e-6  # of a feature in single precision, which may differ from machine to machine
 USUALLY_FIXED = "Carbamidomethyl (C)"  # and so left unwritten
 
 
@@ -37,7 +38,9 @@ class ApplicabilityDomain:
         return float(below), float(above)
 
     def is_unfamiliar(self, peptides: Peptides, features: Floats) -> Bools:
-        flags = np.any((features < self.lowest) | (features > self.highest), axis=1)
+        lowest = (self.lowest - ROUNDING * np.abs(self.lowest)).astype(np.float32)
+        highest = (self.highest + ROUNDING * np.abs(self.highest)).astype(np.float32)
+        flags = np.any((features < lowest) | (features > highest), axis=1)
         for name, counts in peptides.modifications.items():
             if name not in (*self.modifications, USUALLY_FIXED):
                 flags |= counts > 0

@@ -96,8 +96,10 @@ class PeptideModel:
     def predict_one(self, peptide: Peptides, head: str) -> float:
         """As `predict`, without the arrays and tasks that cost more than one peptide does."""
         features, own = self.extractor.transform(peptide), self.heads[head]
-        outputs = {at: self.learners[at].learner.predict(features).item() for at in own.weights}
-        return float(np.float32(own.combine(outputs)))
+        total = own.intercept
+        for at, weight in own.weights.items():
+            total += weight * self.learners[at].learner.predict(features).item()
+        return float(np.float32(total))
 
     def to_parts(self) -> Parts:
         values = {

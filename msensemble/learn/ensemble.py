@@ -122,16 +122,11 @@ class MapEnsemble:
         Returns:
             Shape (rows,).
         """
-        kernel, out = self._kernel, np.empty(len(self.checked(X)))
-        if len(X) <= ROWS_PER_TASK:
-            kernel.predict(as_rows(X), out)
-            return out
-
-        def predict_rows(rows: slice) -> None:
-            kernel.predict(as_rows(X[rows]), out[rows])
-
-        list(thread_map(predict_rows, chunks(len(X), ROWS_PER_TASK), n_jobs))
-        return out
+        predict = self._kernel.predict
+        if len(self.checked(X)) <= ROWS_PER_TASK:
+            return predict(as_rows(X))
+        tasks = chunks(len(X), ROWS_PER_TASK)
+        return np.concatenate([*thread_map(lambda rows: predict(as_rows(X[rows])), tasks, n_jobs)])
 
     def member_outputs(self, X: Floats) -> Floats:
         """Each member's own prediction.

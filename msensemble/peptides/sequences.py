@@ -14,6 +14,8 @@ from ..errors import InputError
 from .chemistry import KNOWN_RESIDUES
 
 N_LETTERS = 128
+# The steps of a `BondTable` that name more than one column.
+COLUMNS_OF_STEP = {"divide": 2, "log ratio": 2, "product": 3}
 
 
 def letter_table(values: Mapping[str, Any]) -> Floats:
@@ -199,6 +201,8 @@ class BondTable:
         positions: Shape (offsets from the N-terminus, 128, traits).
         steps: Applied in order. ("divide", column, other, b) is x / (b + the other column),
             ("log", column, a, b) is a·log(x) + b, and ("cap", column, a, 0) is min(x, a).
+            ("log ratio", column, other, b) is log(the other column / b), and
+            ("product", column, one, other) is the product of those two columns.
         ends: Further sums, over the residues around the peptide's ends. "before" and "after" walk
             outwards through the protein and stop at its terminus, letter 0. "first" and "last"
             walk inwards. Each has shape (distances, 128, sums). A peptide with no residue on
@@ -214,7 +218,7 @@ class BondTable:
     ) -> None:
         positions = np.zeros((0, N_LETTERS, 0)) if positions is None else positions
         n_columns = bonds.shape[2] + len(positions) * positions.shape[2]
-        columns = [s[1] for s in steps] + [s[2] for s in steps if s[0] == "divide"]
+        columns = [column for s in steps for column in s[1 : 1 + COLUMNS_OF_STEP.get(s[0], 1)]]
         if {*bonds.shape[:2], positions.shape[1]} != {N_LETTERS} or not all(
             0 <= column < n_columns for column in columns
         ):
