@@ -8,13 +8,16 @@ import time
 from functools import partial
 from operator import call
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
+import pandas as pd
 import pytest
+import simulated_collagen as simulated
 from simulated_spectra import isotopes, peptides, profile
 from spectrum_files import csv, mzml, mzml_spectrum
 
-from msensemble import Spectrum, use_plugins
+from msensemble import Spectrum, use_plugins, zooms
 from msensemble.collagen.envelopes import IsotopeKeeper
 from msensemble.plugin.registry import resolve
 from msensemble.spectra import sharing, workers
@@ -112,8 +115,7 @@ def test_what_a_worker_cannot_do_is_done_here():
 def test_a_worker_that_dies_loses_nothing():
     worker = ready_worker()
     worker.process.send_signal(signal.SIGSTOP)
-    *process_ids, _ = results(os.getpid, os.getpid, lambda: worker.process.kill())
-    assert process_ids == [os.getpid()] * 2
+    assert results(os.getpid, lambda: worker.process.kill()) == [os.getpid(), None]
 
 
 def test_a_plugin_and_a_small_job_start_no_process(profiles, tmp_path, monkeypatch):
@@ -147,3 +149,27 @@ def test_a_script_runs_once_and_nothing_in_the_folder_is_imported(tmp_path):
     if sys.platform != "win32":
         with pytest.raises(ProcessLookupError):  # the worker ended with the script
             os.kill(int(answer), 0)
+
+
+def test_a_function_that_a_worker_cannot_load_is_not_replaced_by_the_last(monkeypatch):
+    worker = ready_worker()
+    assert results(os.getpid) == [worker.process.pid]
+    module = ModuleType("only_here")
+    exec("def double(value): return 2 * value", vars(module))
+    monkeypatch.setitem(sys.modules, "only_here", module)
+    assert list(workers.worker_map(module.double, [4], lambda _: True, 1, [])) == [8]
+
+
+def test_zooms_names_the_same_animals_with_a_worker(tmp_path, monkeypatch):
+    animals, random = simulated.animals(), np.random.default_rng(1)
+    (tmp_path / "collagens.fasta").write_text(simulated.fasta_text(animals))
+    spots = [
+        simulated.peak_list(random, sorted({p.mz for p in simulated.peptides(chains)}), name)
+        for name, chains in animals.items()
+    ]
+    monkeypatch.setattr("msensemble.collagen.pipeline.SPOTS_PER_CORE", 1)
+    worker = ready_worker()
+    alone, shared = (zooms(spots, tmp_path / "collagens.fasta", threads=n) for n in (1, 2))
+    assert worker._n_answered >= 2
+    for name, table in alone.tables.items():
+        pd.testing.assert_frame_equal(shared.tables[name], table)

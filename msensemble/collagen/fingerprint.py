@@ -292,12 +292,13 @@ class CollagenSearch:
         weight = present[self.library.forms.variant]
         rows = np.flatnonzero(weight > LEAST_USUAL_CHANCE)
         traits, weight, precision = self._sample_traits[rows], weight[rows], SAMPLE_SD**-2
+        usual, evidence, by_trait = self.log_odds[rows], evidence[rows], traits.T.copy()
         effects = np.zeros(len(SAMPLE_SD))
         for _ in range(8):
-            showing = logistic(self.log_odds[rows] + traits @ effects)
-            shown = showing * evidence[rows] / (1 - showing + showing * evidence[rows])
-            slope = traits.T @ (weight * (shown - showing)) - precision * effects
-            curvature = (traits.T * weight * showing * (1 - showing)) @ traits + np.diag(precision)
+            showing = logistic(usual + effects @ by_trait)
+            shown = showing * evidence / (1 - showing + showing * evidence)
+            slope = by_trait @ (weight * (shown - showing)) - precision * effects
+            curvature = by_trait * (weight * showing * (1 - showing)) @ traits + np.diag(precision)
             effects += np.clip(np.linalg.solve(curvature, slope), -1, 1)
         return self.log_odds + self._sample_traits @ effects
 

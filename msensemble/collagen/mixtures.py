@@ -27,12 +27,11 @@ def likeliest_second(search: CollagenSearch, peaks: PeakList, first: Fingerprint
     # Where the first animal's variant is missing, another may show a relative and no mixture.
     is_seen = library.sum_by_locus(first.present * (first.ratio > 1))[library.locus]
     evidence = search.evidence(left, first)
-    scores = []
+    gains = []
     for dilution in DILUTIONS:
         gain = np.log(search.variant_ratios(evidence, first.log_odds + dilution))
-        gain = np.where(gain > 0, gain * is_seen, gain) * (1 - first.present)
-        scores.append(tree.sum_over_variants(gain)[tree.sequenced])
-    best = np.max(scores, axis=0)
+        gains.append(np.where(gain > 0, gain * is_seen, gain) * (1 - first.present))
+    best = tree.sum_over_variants(np.column_stack(gains))[tree.sequenced].max(axis=1)
     return SecondAnimal(int(tree.sequenced[best.argmax()]), float(best.max()))
 
 

@@ -3,7 +3,8 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,16 +25,19 @@ from ..spectra.batch import Spot
 from ..spectra.picking import pick_batch
 from ..spectra.reading import as_sources
 from ..spectra.replicates import merge_replicates
+from ..spectra.sharing import MOST_CORES
 from ..spectra.spectrum import PeakList
+from ..spectra.workers import worker_map
 from ..taxonomy.choice import named_lineage, organism_names
 from ..taxonomy.vertebrates import Lineage
+from ..threads import thread_count
 from .detectability import log_odds_of_showing, shipped_effects
 from .envelopes import IsotopeKeeper
 from .evidence import MODIFICATIONS, collagen_evidence
 from .fingerprint import CollagenSearch
 from .library import Library, build_library
 from .outsiders import outsider_remarks
-from .samples import examine
+from .samples import Sample, examine_with_replicates
 from .tables import collagen_tables
 from .tree import build_tree
 
@@ -51,6 +55,7 @@ FIXED_SETTINGS = {
     "max_components": 2,
 }
 MOST_PEAKS = 1000  # the tallest are searched
+SPOTS_PER_CORE = 24  # fewer are named before a worker process has started
 
 
 def zooms(
@@ -106,11 +111,8 @@ def zooms(
     merged, members = _merged(batch.spots, resolved)
 
     spots = [_as_evidence(spot, resolved) for spot in merged]
-    most_expect = most_acceptable_expect(resolved.fdr)
-    samples = [
-        examine(search, spot.peaks, members.get(spot.name, ()), most_expect)
-        for spot in progress(spots, len(spots), "Naming")
-    ]
+    lists = [(spot.peaks, members.get(spot.name, [])) for spot in spots]
+    samples = list(progress(_examined(search, lists, resolved), len(spots), "Naming"))
     evidence = collagen_evidence(search, spots, samples, resolved)
     tables = own_tables(evidence) | collagen_tables(search.tree, evidence, samples)
     listed, taxa = tables["spectra"], tables["taxa"]
@@ -124,6 +126,15 @@ def zooms(
         skipped=batch.skipped + search.library.skipped,
         inputs=[*batch.paths, *databases],
     )
+
+
+def _examined(
+    search: CollagenSearch, lists: Sequence[tuple[PeakList, list[PeakList]]], settings: Settings
+) -> Iterator[Sample]:
+    """Naming is many short steps that hold the GIL, so other cores need processes of their own."""
+    n_workers = min(thread_count(settings.threads), MOST_CORES, len(lists) // SPOTS_PER_CORE) - 1
+    examine_one = partial(examine_with_replicates, search, most_acceptable_expect(settings.fdr))
+    return worker_map(examine_one, lists, lambda _: True, n_workers, [Sample.__module__])
 
 
 def prepare_search(proteins: Proteins, settings: Settings) -> CollagenSearch:

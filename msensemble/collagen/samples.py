@@ -72,6 +72,13 @@ def examine(
     return Sample(test, findings, contaminants, by_variant(measures))
 
 
+def examine_with_replicates(
+    search: CollagenSearch, most_expect: float, lists: tuple[PeakList, Sequence[PeakList]]
+) -> Sample:
+    """`examine` with what differs between samples as one last argument, to be mapped over."""
+    return examine(search, *lists, most_expect)
+
+
 def _is_searchable(peaks: PeakList) -> bool:
     return len(peaks) >= FEWEST_PEAKS and not peaks.average_masses
 

@@ -84,8 +84,9 @@ class Tree:
 
     def variants_of(self, placement: int) -> Floats:
         """The probability of each variant, before any change."""
-        n_loci = self.change.shape[1]
-        return self.inherited[placement * n_loci : (placement + 1) * n_loci].sum(axis=0)
+        has = self._by_placement
+        own = slice(*has.indptr[placement : placement + 2])
+        return np.bincount(has.indices[own], has.data[own], has.shape[1]).astype(float)
 
     def variants_given(self, placement: int, ratio: Floats) -> Floats:
         """The same after any change, and given each variant's likelihood ratio."""
@@ -98,8 +99,15 @@ class Tree:
         return known * ratio / total
 
     def sum_over_variants(self, values: Floats) -> Floats:
-        """For each placement, over the variants that it has."""
-        return (self.inherited @ values).reshape(self.change.shape).sum(axis=1)
+        """For each placement, over the variants that it has. `values` may have several columns."""
+        return self._by_placement @ values
+
+    @cached_property
+    def _by_placement(self) -> csr_array:
+        """`inherited` with each placement's loci in one row."""
+        inherited, (n_placements, n_loci) = self.inherited, self.change.shape
+        parts = inherited.data, inherited.indices, inherited.indptr[::n_loci].copy()
+        return csr_array(parts, shape=(n_placements, inherited.shape[1]))
 
     def animals(self, placements: Sequence[int]) -> list[int]:
         """Their rows in the library."""

@@ -18,7 +18,7 @@ from .batch import Batch, Spot
 from .finding import SpectrumFile, find_spectrum_files
 from .reading import NamedSpectra, as_sources, read_objects
 from .replicates import merge_replicates
-from .sharing import FEWEST_SHARED_BYTES, Sharing, is_long
+from .sharing import FEWEST_SHARED_BYTES, MOST_CORES, Sharing, is_long
 from .spectrum import Spectrum
 from .spots import SpotPicker
 
@@ -29,8 +29,6 @@ __all__ = ["Batch", "Picking", "Spot", "as_sources", "pick", "pick_batch"]
 
 # The cores share the spectra of a file of this size. Smaller files are shared out whole.
 _LARGE_FILE_BYTES = 16 << 20
-# More would wait for the one that reads a file, each with a spectrum in memory.
-_MOST_CORES = 8
 
 
 def pick(
@@ -102,7 +100,7 @@ class Picking:
         self.failures: list[str] = []
         paths = [Path(s) for s in sources if isinstance(s, str | os.PathLike)]
         self._objects = [s for s in sources if not isinstance(s, str | os.PathLike)]
-        n_cores = min(thread_count(n_jobs), _MOST_CORES)
+        n_cores = min(thread_count(n_jobs), MOST_CORES)
         self._files = find_spectrum_files(paths, self.skipped, n_cores)
         self.paths = [file.archive or file.path for file in self._files]
         self._sharing = Sharing(n_cores, self._picker.picker, self._files, self._objects)

@@ -17,6 +17,7 @@ from ..threads import Item, Result, thread_map
 from .finding import SpectrumFile, size_of
 from .spectrum import Spectrum
 
+MOST_CORES = 8  # more would mostly wait for the one that hands out the work, and take memory
 # From these sizes on, a spectrum takes much longer to pick than to hand over.
 FEWEST_SHARED_POINTS = 5000
 FEWEST_SHARED_BYTES = 16 << 10

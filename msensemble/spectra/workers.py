@@ -1,4 +1,4 @@
-"""Worker processes that pick beside this one, since pyopenms's filters hold the GIL.
+"""Worker processes that take a share of what holds the GIL, as pyopenms's filters do.
 
 `multiprocessing` would fork, after which pyopenms can hang, or run the user's script again. A
 worker here is a fresh interpreter that gets pickled calls through a pipe. It only ever saves time:
@@ -35,6 +35,14 @@ FEWEST_AHEAD, MOST_AHEAD = 2, 10  # calls
 _LENGTH_BYTES = 8
 _PIPE_BYTES = 1 << 20  # the most that Linux grants by default
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as w; w.serve(sys.argv[1])"
+
+
+@dataclass(frozen=True)
+class _Job:
+    """Sent once, before the items."""
+
+    folder: Path  # that relative paths start from
+    function: bytes
 
 
 def _send(pipe: Any, message: bytes) -> None:
@@ -75,13 +83,17 @@ def serve(modules: str) -> NoReturn:
 
     Thread(target=listen, daemon=True).start()
     _send(answers, os.fsencode(__file__))
+    function: Any = None
     with suppress(Empty, OSError):
         while True:
-            call, answer = calls.get(timeout=IDLE_SECONDS), b""
+            message, answer = calls.get(timeout=IDLE_SECONDS), b""
             with suppress(Exception):
-                folder, function = pickle.loads(call)
-                os.chdir(folder)
-                answer = pickle.dumps(function(), pickle.HIGHEST_PROTOCOL)
+                if isinstance(content := pickle.loads(message), _Job):
+                    function = None  # if this one cannot be had, the last must not stand in
+                    os.chdir(content.folder)
+                    function = pickle.loads(content.function)
+                else:
+                    answer = pickle.dumps(function(content), pickle.HIGHEST_PROTOCOL)
             _send(answers, answer)
     os._exit(0)
 
@@ -121,6 +133,7 @@ class _Worker:
     def employed(self) -> Iterator["_Worker"]:
         """Has a thread for each pipe meanwhile. Afterwards the worker is idle again, or ended."""
         self._sender, self._receiver = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._has_job = False
         try:
             yield self
         finally:
@@ -135,15 +148,21 @@ class _Worker:
         with suppress(Exception):  # it was ended, or printed something else
             self.is_ready = _receive(self.process.stdout) == os.fsencode(__file__)
 
-    def submit(self, call: Callable[[], Result]) -> _Sent[Result] | None:
-        """None for what cannot be sent."""
+    def submit(self, function: Callable[[Item], Result], item: Item) -> _Sent[Result] | None:
+        """None for what cannot be sent. The function is the same throughout an employment."""
         try:
-            message = pickle.dumps((str(Path.cwd()), call), pickle.HIGHEST_PROTOCOL)
-        except Exception:  # an object may raise anything
+            if not self._has_job:
+                self._post(_Job(Path.cwd(), pickle.dumps(function, pickle.HIGHEST_PROTOCOL)))
+                self._has_job = True
+            return _Sent(partial(function, item), self._post(item))
+        except Exception:  # pickling may raise anything
             return None
+
+    def _post(self, content: object) -> Future[bytearray]:
+        message = pickle.dumps(content, pickle.HIGHEST_PROTOCOL)
         self._n_sent += 1
         self._sender.submit(_send, self.process.stdin, message)
-        return _Sent(call, self._receiver.submit(self._answer))
+        return self._receiver.submit(self._answer)
 
     def _answer(self) -> bytearray:
         try:
@@ -178,6 +197,9 @@ def end_workers() -> None:
 
 
 def _take(count: int, modules: Sequence[str]) -> list[_Worker]:
+    # An application that embeds Python would start itself again.
+    if not Path(sys.executable or "").name.lower().startswith("python"):
+        return []
     workers = []
     with suppress(OSError):  # the system grants no more
         for _ in range(count):
@@ -190,9 +212,6 @@ def start_workers(count: int, modules: Sequence[str]) -> int:
 
     A new one imports `modules` before it takes work.
     """
-    # An application that embeds Python would start itself again.
-    if not Path(sys.executable or "").name.lower().startswith("python"):
-        return 0
     workers = _take(count, modules)
     _idle[os.getpid()] += workers
     return len(workers)
@@ -220,7 +239,7 @@ def worker_map(
         seconds = SECONDS_AHEAD  # that the last item took here
         for item in items:
             free = next((worker for worker in workers if worker.has_room(seconds)), None)
-            if free and is_worth_sending(item) and (sent := free.submit(partial(function, item))):
+            if free and is_worth_sending(item) and (sent := free.submit(function, item)):
                 in_order.append(sent)
             else:
                 start = perf_counter()
