@@ -3,8 +3,9 @@
 import csv
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _BLANK = ' \t;|,"\xa0'
 _HEAD_LENGTH = 100_000
 MOST_TITLE_ROWS = 200
 NO_HEADER = Header()
+_known_header = lru_cache(32)(Header)  # the files of a plate share theirs, and its keys take time
 _ROWS_CHECKED = 3  # below a line, to see whether it is their header
 _GLUE = "\ue000"  # of private use, so in no heading
 
@@ -54,13 +56,13 @@ class Table:
         return values
 
 
-def find_decimal_mark(cells: Sequence[str]) -> str:
+def find_decimal_mark(cells: Iterable[str]) -> str:
     """The mark that some cell shows to be no thousands separator."""
     doubtful = None
     for cell in cells:
-        marks = re.findall(r"[.,]", cell)
-        if not marks or not is_number(cell):
+        if ("." not in cell and "," not in cell) or not is_number(cell):
             continue
+        marks = re.findall(r"[.,]", cell)
         if len(marks) > 1 and marks[0] == marks[-1]:
             return "," if marks[0] == "." else "."
         if not re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell):
@@ -117,7 +119,7 @@ def table_rows(
     lines: Sequence[str], numbers: Sequence[int], separator: str
 ) -> tuple[list[list[str]], list[int]]:
     """The cells of each line that is no comment, and the numbers of those lines."""
-    kept = [row for row, line in enumerate(lines) if not _COMMENT.match(line)]
+    kept = [row for row, line in enumerate(lines) if "#" not in line or not _COMMENT.match(line)]
     rows = split_cells([lines[row] for row in kept], separator)
     if len(rows) != len(kept):
         raise InputError("a quotation mark is not closed on its line")
@@ -145,10 +147,12 @@ class Layout:
     positions: Mapping[str, int]
     header: Header = NO_HEADER
 
+    def start_of_rows(self, text: str) -> int:
+        """Where the header ends, for a parser that is quicker than `table`."""
+        return sum(map(len, head(text).splitlines(keepends=True)[: self.n_lines_above]))
+
     def text_of_rows(self, text: str) -> str:
-        """All that follows the header, for a parser that is quicker than `table`."""
-        above = head(text).splitlines(keepends=True)[: self.n_lines_above]
-        return text[sum(map(len, above)) :]
+        return text[self.start_of_rows(text) :]
 
     def table(self, text: str) -> Table:
         lines, numbers = content_lines(text)
@@ -229,10 +233,10 @@ def _split_header(line: str, separator: str, below: list[list[str]]) -> Header:
     for cells in splits:
         headings = tuple(cell.replace(_GLUE, separator).strip() for cell in cells)
         if _start_with_row_names(below, len(headings)):
-            return Header(("", *headings))
+            return _known_header(("", *headings))
         # The words of a title do not fit the row below.
         if separator != " " or (below and len(below[0]) == len(headings)):
-            return Header(headings)
+            return _known_header(headings)
     return NO_HEADER
 
 

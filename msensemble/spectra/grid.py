@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Self
 
 import numpy as np
@@ -39,13 +39,16 @@ class Column:
     def __str__(self) -> str:
         return f"the column '{self.heading[:40]}'" if self.heading else f"column {self.place + 1}"
 
-    @property
+    @cached_property
     def role(self) -> Role:
         return role_of(self.heading)
 
     def numbers(self, what: str) -> Floats:
         """NaN for an empty cell. An error calls the value `what`."""
-        mark = find_decimal_mark(self.cells + self.other_cells)
+        return self._parsed(what) if self.values is None else self.values
+
+    def _parsed(self, what: str) -> Floats:
+        mark = find_decimal_mark(chain(self.cells, self.other_cells))
         return Table({what: self.cells}, self.lines).numbers(what, mark)
 
     @property
@@ -67,7 +70,7 @@ class Column:
     def values(self) -> Floats | None:
         """None unless it holds numbers and nothing else."""
         try:
-            return self.numbers("value") if any(map(is_number, self.cells)) else None
+            return self._parsed("value") if any(map(is_number, self.cells)) else None
         except InputError:
             return None
 
@@ -87,7 +90,7 @@ class Grid:
         lines, numbers = content_lines(text)
         first = bisect_right(numbers, n_lines)
         rows, numbers = table_rows(lines[first:], numbers[first:], separator)
-        rows = [[cell.strip() for cell in row] for row in rows]
+        rows = [list(map(str.strip, row)) for row in rows]
         # Several rows that start with "total" are the peaks of a spot of that name.
         if len(rows) > 1 and is_total(rows[-1]) and rows[-1][0] != rows[-2][0]:
             del rows[-1], numbers[-1]

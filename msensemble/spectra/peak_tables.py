@@ -27,6 +27,7 @@ from .table_rows import masses_across_lines, spectra_in_rows
 _PLAIN_LIST = re.compile(r"(?:\d{3,}+\.\d++[\t ,;]\d++(?:\.\d++)?+,?+(?:\r?\n|\Z))++\s*", re.ASCII)
 _PLAIN_HEADER = re.compile(r"(COM=.*|(m/?z|mass)[\t ,;](int|intensity|height|area),?\r?)\n", re.I)
 _LONGEST_PLAIN_LIST = 100_000  # characters; beyond, pandas is quicker
+_MOST_NUMBERS_IN_PAIR = 8  # runs of digits in an m/z and its height, with exponents and blanks
 _PEAK_LINE = re.compile(r'[\s"]*\d{3,}[.,]\d+[\s\d.,;|"]*')
 _MAIN_HEADINGS = {kind: HEADINGS[kind] for kind in (MZ, INTENSITY, SPOT)}
 
@@ -143,6 +144,8 @@ def _read_start(start: str) -> _Start | None:
     if spectrum := _read_plain_list(start):
         last_row = start.rstrip().rpartition("\n")[2]
         return _Start(spectrum, bool(_PLAIN_HEADER.match(start)), find_separator(last_row), ".")
+    if len(re.findall(r"\d[\d.,]*", start.rstrip().rpartition("\n")[2])) > _MOST_NUMBERS_IN_PAIR:
+        return None
     try:
         (spectrum,) = _read_any_layout(start)
         grid = _headed_grid(start) or bare_grid(start)

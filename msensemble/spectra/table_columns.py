@@ -109,9 +109,11 @@ def _starts_as_number(cell: str) -> bool:
 
 def _is_mostly_numbers(column: Column) -> bool:
     """A slip in a column of heights is reported, and does not make it a column of words."""
+    if column.values is not None:
+        return True
     filled = [cell for cell in column.cells if cell]
     n_numbers = sum(re.fullmatch(r"[-+\d.,eE'’ ]+", cell) is not None for cell in filled)
-    return column.values is not None or 2 * n_numbers > len(filled)
+    return 2 * n_numbers > len(filled)
 
 
 def _refuse_further_peaks(column: Column, masses: Column, may_be_spot: bool = False) -> None:

@@ -89,9 +89,10 @@ def _blocks(grid: Grid) -> list[_Block]:
             raise InputError(f"line {grid.lines[n_rows]} may hold peaks, but not in the columns")
     keys = _keys(grid.headings)
     for number, (row, line) in enumerate(zip(grid.rows[:n_rows], grid.lines, strict=False)):
-        if is_total(row) and is_text(cell_at(row, at)) and any(map(is_number, row)):
+        has_mz = is_number(cell_at(row, at))
+        if not has_mz and is_total(row) and is_text(cell_at(row, at)) and any(map(is_number, row)):
             continue
-        is_peak = is_number(cell_at(row, at)) or not _is_title(row, at, grid.separator)
+        is_peak = has_mz or not _is_title(row, at, grid.separator)
         between = grid.text_lines[grid.lines[number - 1] : line - 1] if number else ()
         if blocks[-1].rows and (between or not is_peak):
             blocks.append(_Block())

@@ -36,7 +36,8 @@ class Columns:
         return Header(tuple(map(str, self.cells.columns)))
 
     def __getitem__(self, kept: pd.Series) -> Self:
-        return replace(self, cells=self.cells[kept.loc[self.cells.index]])
+        kept = kept.loc[self.cells.index]
+        return self if kept.all() else replace(self, cells=self.cells[kept])
 
     def has(self, *choices: str) -> bool:
         return self.header.position(choices) is not None

@@ -75,13 +75,27 @@ def _needed_columns(header: Header) -> list[int] | None:
     return sorted({*needed, *export.intensity(header)})
 
 
+class _Rows(io.TextIOBase):
+    """One line, then a text from `start` on. A StringIO would take four bytes for a character."""
+
+    def __init__(self, first_line: str, text: str, start: int) -> None:
+        self._first_line, self._text, self._at = first_line, text, start
+        self._line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+
+    def read(self, size: int | None = -1) -> str:
+        end = len(self._text) if size is None or size < 0 else self._at + size
+        part = self._first_line + self._text[self._at : end]
+        self._first_line, self._at = "", end
+        return self._line_ends.decode(part, final=end >= len(self._text))
+
+
 def read_cells(text: str, layout: Layout, positions: list[int] | None = None) -> pd.DataFrame:
     """These columns or all, as text, indexed by line number."""
     # The first row tells pandas how many cells a row may have.
     first_row = layout.separator.join("-" * len(layout.header))
     try:
         cells = pd.read_csv(
-            io.StringIO(f"{first_row}\n{layout.text_of_rows(text)}", None),
+            _Rows(f"{first_row}\n", text, layout.start_of_rows(text)),
             sep=r"\s+" if layout.separator == " " else layout.separator,
             usecols=positions,
             header=None,
