@@ -8,7 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ..arrays import Ints
 from ..errors import InputError
 from .chemistry import KNOWN_RESIDUES, Modification, find_modification
 from .labels import Place, is_common, resolve_label
@@ -59,13 +61,22 @@ def parse_peptides(peptides: Iterable[Any]) -> Peptides:
 
 def describe_forms(peptides: Peptides) -> dict[str, list[str]]:
     """The columns that tell forms apart in a table. `parse_forms` reads them back."""
-    labels = [""] * len(peptides)
+    number, labels = modification_labels(peptides)
+    return {"sequence": peptides.sequences(), "modifications": labels[number].tolist()}
+
+
+def modification_labels(peptides: Peptides) -> tuple[Ints, NDArray[np.object_]]:
+    """For each peptide the number of its label, and the labels: "2 Oxidation (M); ..."."""
+    number, labels = np.zeros(len(peptides), np.int64), [""]
     for name, counts in peptides.modifications.items():
         rows = np.flatnonzero(counts)
-        for row, count in zip(rows.tolist(), counts[rows].tolist(), strict=True):
+        n_counts = int(counts.max(initial=0)) + 1
+        pairs, pair = np.unique(number[rows] * n_counts + counts[rows], return_inverse=True)
+        number[rows] = len(labels) + pair
+        for earlier, count in (divmod(own, n_counts) for own in pairs.tolist()):
             label = name if count == 1 else f"{count} {name}"
-            labels[row] = f"{labels[row]}; {label}" if labels[row] else label
-    return {"sequence": peptides.sequences(), "modifications": labels}
+            labels.append(f"{labels[earlier]}; {label}" if earlier else label)
+    return number, np.array(labels, object)
 
 
 def parse_forms(sequence: Iterable[Any], modifications: Iterable[str] = ()) -> Peptides:

@@ -14,7 +14,7 @@ from ..search.chemistry import cysteine_of
 from ..search.indexing import database_checksum
 from ..spectra.spectrum import INDEX_ID, MZML_ID
 from .identification import Identification
-from .significance import BEST_HIT_COLUMNS, with_best_hits, with_new_q_values
+from .significance import BEST_HIT_BLANKS, with_best_hits, with_new_q_values
 from .tables import modification_table
 
 _FILES = {
@@ -38,7 +38,7 @@ _TYPES = {name: kind for kind, names in _COLUMNS.items() for name in names.split
 
 # The columns that spectra.tsv has gained since, under the one that they follow.
 _LATER_COLUMNS = {
-    "status": [*BEST_HIT_COLUMNS, "sample"],
+    "status": [*BEST_HIT_BLANKS, "sample"],
     "masses": ["ion", "cysteine", "missed_cleavages"],
 }
 
@@ -106,7 +106,7 @@ def _with_later_columns(result: Identification) -> Identification:
     )
     # Its q-values and verdicts stay as they were written.
     wrong = with_new_q_values(result).proteins.error_probability
-    best = with_best_hits(result.spectra, result.proteins)[BEST_HIT_COLUMNS]
+    best = with_best_hits(result.spectra, result.proteins)[list(BEST_HIT_BLANKS)]
     return result.with_tables(
         proteins=result.proteins.assign(error_probability=wrong),
         spectra=_in_present_order(result.spectra.assign(**best)),

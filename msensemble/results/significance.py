@@ -1,24 +1,34 @@
 """The columns that follow from the q-values, which change whenever results are pooled."""
 
+from collections import Counter
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
 from ..search.statistics import BestHits, error_probabilities, judge
 from .identification import Identification
+from .types import rows_of, text_column
 
 COMPONENT = ["spectrum", "component"]
-BEST_HIT_COLUMNS = ["protein", "description", "expect", "coverage"]
+BEST_HIT_BLANKS = {"protein": "", "description": "", "expect": np.nan, "coverage": np.nan}
 
 
 def tested_components(result: Identification) -> pd.DataFrame:
     """The best expect value of each component that was sought, listed or not."""
-    columns = [*COMPONENT, "expect"]
-    listed = result.proteins.loc[result.proteins["rank"] == 1, columns]
-    unlisted = result.spectra.dropna(subset="next_expect")
-    n_listed = listed.groupby("spectrum").size().reindex(unlisted.spectrum, fill_value=0)
-    unlisted = unlisted.assign(component=n_listed.to_numpy() + 1, expect=unlisted.next_expect)
-    return pd.concat([listed, unlisted[columns]], ignore_index=True)
+    proteins, spectra = result.proteins, result.spectra
+    is_best = proteins["rank"].to_numpy() == 1
+    name, component, expect = (proteins[own].to_numpy()[is_best] for own in [*COMPONENT, "expect"])
+    next_expect = spectra.next_expect.to_numpy(float)
+    is_sought = ~np.isnan(next_expect)
+    unlisted, n_listed = spectra.spectrum.to_numpy()[is_sought], Counter(name)
+    columns = {
+        "spectrum": text_column([*name, *unlisted]),
+        "component": np.array([*component.tolist(), *(n_listed[own] + 1 for own in unlisted)], int),
+        "expect": np.concatenate([expect, next_expect[is_sought]]),
+    }
+    return pd.DataFrame(columns)
 
 
 def with_new_q_values(result: Identification) -> Identification:
@@ -61,18 +71,34 @@ def with_error_probabilities(proteins: pd.DataFrame, odds: Floats) -> pd.DataFra
 
 def with_best_hits(spectra: pd.DataFrame, proteins: pd.DataFrame) -> pd.DataFrame:
     """With the status, message and protein of each spectrum that has a hit."""
-    first = proteins[proteins["rank"] == 1].sort_values(
-        "identified", ascending=False, kind="stable"
-    )
-    best = first.drop_duplicates("spectrum").set_index("spectrum")
-    best = best.reindex(spectra.spectrum).set_axis(spectra.index)
-    has_hit, is_identified = best.expect.notna(), best.identified.eq(True)
-    cases = [is_identified & best.contaminant.eq(True), is_identified]
-    doubt = [f"chance gives {expect:.2g} hits as good as the best one" for expect in best.expect]
-    status = np.select(cases, ["contaminant", "identified"], "not identified")
-    message = np.select(cases, ["only contaminants were identified", ""], np.array(doubt))
+    first = np.flatnonzero(proteins["rank"].to_numpy() == 1)
+    is_identified = proteins.identified.to_numpy(bool)
+    first = first[np.argsort(~is_identified[first], kind="stable")]
+    spot = rows_of(proteins.spectrum, spectra.spectrum)[first]
+    spot, leading = np.unique(spot, return_index=True)
+    spot, best = spot[spot >= 0], first[leading][spot >= 0]
+
+    def with_cells(earlier: Any, cells: Any) -> Any:
+        column = np.array(np.broadcast_to(earlier, len(spectra)), np.asarray(cells).dtype)
+        column[spot] = cells
+        return text_column(column) if column.dtype == object else column
+
+    def of_best(name: str) -> Any:
+        return proteins[name].array.take(best).to_numpy()
+
+    verdicts = map(_verdict, is_identified[best], of_best("contaminant"), of_best("expect"))
+    status, message = np.array(list(verdicts), object).reshape(-1, 2).T
     return spectra.assign(
-        status=spectra.status.mask(has_hit, status),
-        message=spectra.message.mask(has_hit, message),
-        **best[BEST_HIT_COLUMNS].fillna({"protein": "", "description": ""}),
+        status=with_cells(spectra.status.to_numpy(), status),
+        message=with_cells(spectra.message.to_numpy(), message),
+        **{name: with_cells(blank, of_best(name)) for name, blank in BEST_HIT_BLANKS.items()},
     )
+
+
+def _verdict(is_identified: bool, is_contaminant: bool, expect: float) -> tuple[str, str]:
+    """The status and the message."""
+    if not is_identified:
+        return "not identified", f"chance gives {expect:.2g} hits as good as the best one"
+    if is_contaminant:
+        return "contaminant", "only contaminants were identified"
+    return "identified", ""

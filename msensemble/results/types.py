@@ -44,6 +44,12 @@ def column_types(table: pd.DataFrame) -> dict[str, str]:
     return {str(name): type_of(dtype) for name, dtype in table.dtypes.items()}
 
 
+def text_column(texts: Iterable[str], rows: Ints | None = None) -> Any:
+    """The cells of a column of text: all of them, or those at these rows."""
+    cells = pd.Series(list(texts), dtype=TEXT).array
+    return cells if rows is None else cells.take(rows)
+
+
 def texts_of(table: pd.DataFrame, name: str) -> Texts:
     """A column of text, which is empty where a cell or the whole column is missing."""
     if name not in table:
