@@ -7,7 +7,16 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-SCALAR_KERNELS = ["cells", "digestion", "envelopes", "fasta", "indexing", "matching", "sequences"]
+SCALAR_KERNELS = [
+    "cells",
+    "digestion",
+    "envelopes",
+    "fasta",
+    "indexing",
+    "lookup",
+    "matching",
+    "sequences",
+]
 
 # maps.pyx is compiled once for each instruction set; _core/maps.py chooses at run time.
 INSTRUCTION_SETS = {"portable": {"msvc": [], "unix": []}}

@@ -1,6 +1,6 @@
 """Writes columns of numbers and words as rows of UTF-8 text, without the GIL.
 
-Numbers come out as Python's % gives them.
+Numbers come out as Python's % and repr give them.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.ref cimport PyObject
 from libc.math cimport copysign, fabs, isnan, log10
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport int8_t, int64_t, uint8_t, uint64_t
 from libc.stdio cimport snprintf
 from libc.stdlib cimport free, malloc, realloc
 from libc.string cimport memcpy
@@ -18,6 +18,7 @@ cdef enum:
     LONGEST_NUMBER = 330  # bytes; the largest double has 309 digits before the point
     MOST_DIGITS = 9
     MOST_POWER = 300
+    LEAST_PLAIN_EXPONENT = -4  # a smaller number is written with its exponent
 
 cdef double[MOST_POWER + 1] POWER_OF_TEN
 POWER_OF_TEN[:] = [float(f"1e{power}") for power in range(MOST_POWER + 1)]
@@ -111,11 +112,58 @@ cdef class Reals(Column):
         cdef double value = self.cells[row]
         if isnan(value):
             return Column.write(self, out, row)
-        if copysign(1, value) < 0:
-            out = copy(out, "-", 1)
+        out = write_sign(out, value)
         if self.after_point:
             return write_fixed(out, fabs(value), self.digits)
         return write_significant(out, fabs(value), self.digits)
+
+
+@cython.final
+cdef class ExactReals(Column):
+    """With the fewest digits that give each number back, as by repr."""
+
+    cdef const double[::1] cells
+    cdef int8_t[::1] decimals  # 0 for a number that is left to repr, which is slow
+    cdef Words by_repr
+
+    def __init__(self, cells, str missing):
+        cdef Py_ssize_t row
+        self.cells = cells = np.ascontiguousarray(cells, float)
+        self.decimals = decimals = np.empty(len(cells), np.int8)
+        with nogil:
+            for row in range(self.cells.shape[0]):
+                self.decimals[row] = fewest_decimals(fabs(self.cells[row]))
+        is_long = (decimals == 0) & ~np.isnan(cells)
+        words = list(map(repr, cells[is_long].tolist()))
+        self.by_repr = Words(np.where(is_long, is_long.cumsum() - 1, -1), words, missing)
+        self.start(len(cells), LONGEST_NUMBER, missing)
+
+    cdef char *write(self, char *out, Py_ssize_t row) noexcept nogil:
+        if self.decimals[row] == 0:
+            return self.by_repr.write(out, row)
+        out = write_sign(out, self.cells[row])
+        return write_fixed(out, fabs(self.cells[row]), self.decimals[row])
+
+
+def number_objects(list cells):
+    """Each cell's place among the distinct ones, and those. Only strings are compared by value."""
+    result = np.empty(len(cells), np.int64)
+    cdef int64_t[::1] places = result
+    cdef list distinct = []
+    cdef dict place_of = {}
+    cdef Py_ssize_t row
+    for row in range(len(cells)):
+        cell = cells[row]
+        if row > 0 and cell is cells[row - 1]:
+            places[row] = places[row - 1]
+        elif type(cell) is str and (place := place_of.get(cell)) is not None:
+            places[row] = place
+        else:
+            places[row] = len(distinct)
+            if type(cell) is str:
+                place_of[cell] = len(distinct)
+            distinct.append(cell)
+    return result, distinct
 
 
 def join_rows(list columns, Py_ssize_t first, Py_ssize_t stop, char between, char after):
@@ -183,6 +231,22 @@ cdef inline int64_t surely_rounded(double scaled) noexcept nogil:
     return whole if fabs(scaled - whole) < 0.5 - NEAR_HALF else -1
 
 
+cdef inline int fewest_decimals(double value) noexcept nogil:
+    """0 if a few will not do, or if repr would write an exponent."""
+    cdef int decimals
+    cdef int64_t number
+    if value >= 1 / POWER_OF_TEN[-LEAST_PLAIN_EXPONENT] or value == 0:
+        for decimals in range(1, MOST_DIGITS + 1):
+            number = surely_rounded(value * POWER_OF_TEN[decimals])
+            if number / POWER_OF_TEN[decimals] == value:
+                return decimals
+    return 0
+
+
+cdef inline char *write_sign(char *out, double value) noexcept nogil:
+    return copy(out, "-", 1) if copysign(1, value) < 0 else out
+
+
 cdef inline char *write_fixed(char *out, double value, int decimals) noexcept nogil:
     cdef int64_t number = surely_rounded(value * POWER_OF_TEN[decimals])
     if number < 0:
@@ -202,7 +266,7 @@ cdef inline char *write_significant(char *out, double value, int digits) noexcep
     # Rounding, of the number or of its logarithm, may have crossed a power of ten.
     if not POWER_OF_TEN[digits - 1] <= number < POWER_OF_TEN[digits]:
         return with_point(out, snprintf(out, LONGEST_NUMBER - 1, "%.*g", digits, value))
-    cdef bint shows_exponent = exponent < -4
+    cdef bint shows_exponent = exponent < LEAST_PLAIN_EXPONENT
     if shows_exponent:
         decimals = digits - 1
     while decimals > 0 and number % 10 == 0:

@@ -35,7 +35,9 @@ def test_numbers_are_rounded_as_python_does(name, layout):
 
 
 def test_exact_numbers_have_every_digit():
-    assert lines(exact=True, x=[0.1 + 0.2, np.nan, -1.0]) == ["0.30000000000000004", "", "-1.0"]
+    usual = hard_numbers()[20_000:40_000]
+    numbers = np.concatenate([hard_numbers(), *(usual.round(digits) for digits in (0, 4, 9))])
+    assert lines(exact=True, x=[np.nan, *numbers]) == ["", *map(repr, numbers.tolist())]
 
 
 @pytest.mark.parametrize(

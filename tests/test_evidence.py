@@ -44,6 +44,17 @@ MATCHES = """{"matches": pd.DataFrame(
     columns="spectrum component identified lot peak start end error_ppm sequence".split(),
 ), "totals": pd.DataFrame({"spots": [len(evidence.spots)]})}"""
 
+SHARES = """{"shares": pd.DataFrame(
+    [
+        (
+            hit.n_residues_covered / evidence.proteins.lengths[hit.protein],
+            heights[list(set(hit.matches.peak))].sum() / heights[~spot.is_background].sum(),
+        )
+        for spot, _, _, hit, _, _ in evidence.hits() for heights in [spot.peaks.intensity]
+    ],
+    columns=["coverage", "explained"],
+)}"""
+
 
 @pytest.fixture
 def analysed(example, tmp_path):
@@ -67,6 +78,14 @@ def test_a_match_knows_its_peak_place_and_error(analysed):
     assert len(expected.merge(result.tables["matches"])) == len(expected) > 50
     observed = result.peptides.merge(result.peaks, on=["spectrum", "peak"])
     assert observed.observed_mz.tolist() == observed.mz_y.tolist()
+
+
+def test_the_protein_table_agrees_with_each_hit(analysed):
+    result = analysed(SHARES)
+    expected = result.tables["shares"]
+    assert len(expected) > 20
+    assert result.proteins.coverage.tolist() == expected.coverage.tolist()
+    np.testing.assert_allclose(result.proteins.intensity_explained, expected.explained)
 
 
 def test_an_analysis_table_is_written_read_back_and_pooled(analysed, run, tmp_path):

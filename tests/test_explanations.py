@@ -73,6 +73,22 @@ def plate(fasta):
     return result, result.peaks.assign(truth=np.concatenate(list(truth.values())))
 
 
+def test_threads_change_no_table_and_no_file(plate, fasta, tmp_path, monkeypatch):
+    monkeypatch.setattr("msensemble_plugins.analyses.batch.FEWEST_PEAKS_FOR_THREADS", 0)
+    spots = [
+        Spectrum(peaks.mz.to_numpy(), peaks.intensity.to_numpy(), name)
+        for name, peaks in plate[1].groupby("spectrum")
+    ]
+    one, three = (identify(spots, fasta, threads=threads) for threads in (1, 3))
+    assert (one.peaks.kind == "salt").any()
+    for name, table in one.tables.items():
+        pd.testing.assert_frame_equal(table, three.tables[name], check_exact=True)
+    write_results(one, tmp_path / "one")
+    write_results(three, tmp_path / "three")
+    for name in "report.html", "results.mzTab", "peaks.tsv":
+        assert (tmp_path / "one" / name).read_bytes() == (tmp_path / "three" / name).read_bytes()
+
+
 def test_common_chemistry_is_found_and_few_explanations_are_false(plate):
     _, peaks = plate
     for words in "methyl ester", "sodium salt":

@@ -14,7 +14,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from msensemble import Spectrum, combine, identify, read_results, use_plugins, write_results
-from msensemble.report.page import write_page
+from msensemble.report.page import render_page
 from msensemble.report.wells import ROW_NAMES, lay_out
 
 
@@ -34,7 +34,7 @@ def show(browser, tmp_path):
     path, pages, events = tmp_path / "report.html", [], []
 
     def show(result, address="", width=1400, **options):
-        write_page(result, path)
+        path.write_bytes(render_page(result))
         page = browser.new_page(offline=True, viewport={"width": width, "height": 800}, **options)
         pages.append(page)
         for event in ("pageerror", "console", "dialog"):

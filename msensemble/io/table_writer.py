@@ -8,8 +8,10 @@ from typing import IO
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from .._core import cells
+from ..arrays import Ints
 from ..errors import InputError
 from ..threads import chunks
 from .files import PathLike, naming
@@ -92,8 +94,10 @@ def as_cells(
 ) -> cells.Column:
     """A column as compiled code writes it. `escape` gets its texts."""
     kind, values = column.dtype.kind, column.array
-    if kind == "f" and not exact:
+    if kind == "f":
         numbers = values.to_numpy(float, na_value=np.nan)
+        if exact:
+            return cells.ExactReals(numbers, missing)
         if str(column.name).endswith("mz"):
             return cells.Reals(numbers, MZ_DECIMALS, after_point=True, missing=missing)
         return cells.Reals(numbers, SIGNIFICANT_DIGITS, after_point=False, missing=missing)
@@ -101,14 +105,19 @@ def as_cells(
         return cells.Integers(values.to_numpy(np.int64, na_value=0), values.isna(), missing)
     if kind == "b":
         return cells.Words(values.to_numpy(np.int64, na_value=-1), ["False", "True"], missing)
-    if isinstance(values, pd.arrays.NumpyExtensionArray):  # hashing would take 1 for True
-        places, distinct = np.where(values.isna(), -1, np.arange(len(values))), values
-    else:
-        places, distinct = values.factorize()
-    words = np.asarray(distinct, object).tolist()
-    if not isinstance(column.dtype, pd.StringDtype) or places.min(initial=0) < 0:
-        words = list(map(str, words))
-    return cells.Words(places, words if kind in "fu" else escape(words), missing)
+    places, words = distinct_texts(values)
+    return cells.Words(places, escape(words), missing)
+
+
+def distinct_texts(values: ExtensionArray) -> tuple[Ints, list[str]]:
+    """Each cell's place among the distinct texts, or -1 if it is missing; and those texts."""
+    if not isinstance(values, pd.arrays.NumpyExtensionArray):
+        places, uniques = values.factorize()
+        return places, list(map(str, np.asarray(uniques, object).tolist()))
+    # On Python objects pandas is slow, takes 1 for True, and ends a string at a NUL.
+    places, distinct = cells.number_objects(np.asarray(values).tolist())
+    is_missing = pd.isna(np.fromiter(distinct, object, len(distinct)))
+    return np.where(is_missing[places], -1, places), list(map(str, distinct))
 
 
 def _escaped(texts: list[str]) -> list[str]:

@@ -4,6 +4,7 @@ from ..arrays import Bools, Floats, Ints, expand_counts, nearest
 from ..calibration.chance import CLUSTER_SPACING, chance_density
 from ..calibration.contaminant_table import contaminant_table
 from ..calibration.mass_error import SCALES_PER_TOLERANCE
+from ..calibration.stacking import stacked_calibration
 from ..collagen.clades import collagen_clades
 from ..errors import InputError, unknown_name
 from ..hookspecs import (
@@ -39,6 +40,7 @@ from ..peptides.weighing import peptide_mz
 from ..search.candidates import Candidates
 from ..search.evidence import Component, Evidence, Hit, Matches, SpotEvidence
 from ..search.forms import Forms
+from ..search.peak_lookup import PeakLookup
 from ..search.regimes import Regimes
 from ..spectra.isotopes import deisotope
 from ..spectra.peak_tables import read_peak_table
@@ -52,6 +54,7 @@ from ..spectra.spectrum import (
 )
 from ..state import State, Stateless
 from ..taxonomy.lineages import header_lineage, shared_lineage
+from .tasks import side_by_side
 
 __all__ = [
     "AMINO_ACIDS",
@@ -82,6 +85,7 @@ __all__ = [
     "ModelRelevanceEstimator",
     "NotSpectraError",
     "PeakList",
+    "PeakLookup",
     "PeakPicker",
     "Penalty",
     "Peptides",
@@ -116,6 +120,8 @@ __all__ = [
     "refuse_too_many_points",
     "residue_masses",
     "shared_lineage",
+    "side_by_side",
+    "stacked_calibration",
     "train_prototypes",
     "unknown_name",
 ]

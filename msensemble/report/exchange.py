@@ -14,7 +14,7 @@ from ..peptides.chemistry import PROTON, Modification, find_modification
 from ..peptides.sequences import N_LETTERS, Peptides, join_sequences
 from ..peptides.sites import carried_modifications
 from ..results.identification import Identification
-from ..results.tables import FORM_KEY
+from ..results.peptide_table import FORM_KEY
 from ..results.types import Texts, rows_of, texts_of
 from ..search.chemistry import FREE
 

@@ -131,8 +131,8 @@ def _runs(runs: Ints, files: Texts, id_formats: Texts) -> Iterator[tuple[str, st
         key, (folder, name) = f"ms_run[{run}]", os.path.split(file)
         accession = min(formats - {""}, default="") if file else ""
         if accession:  # the specification wants both formats or neither
-            plain = Path(name.lower().removesuffix(".gz"))
-            yield f"{key}-format", FILE_FORMATS.get(plain.suffix or plain.name, OTHER_FILE_FORMAT)
+            _, dot, ending = name.lower().removesuffix(".gz").rpartition(".")
+            yield f"{key}-format", FILE_FORMATS.get(dot + ending, OTHER_FILE_FORMAT)
         location = f"{folder_uri(folder)}/{quote(os.fsencode(name))}" if file else NULL
         yield f"{key}-location", location
         if accession:

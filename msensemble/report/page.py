@@ -6,7 +6,6 @@ import re
 from collections import defaultdict
 from datetime import date
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -40,7 +39,7 @@ class Spot(NamedTuple):
     answer: str
 
 
-def write_page(result: Identification, path: Path) -> None:
+def render_page(result: Identification) -> bytes:
     sources = [(TEMPLATES / f"{name}.js").read_text("utf-8") for name in SCRIPTS]
     script = "\n".join(['"use strict";', *sources])
     found = findings.identified_hits(result)
@@ -65,6 +64,7 @@ def write_page(result: Identification, path: Path) -> None:
             chemistry=findings.chemistry_of(result),
             shifts=findings.shifts_of(result),
             spots=spots,
+            longest_name=max(map(len, names)),
             kinds=kinds,
             kind_words=KIND_WORDS,
             plates=lay_out(names),
@@ -74,7 +74,7 @@ def write_page(result: Identification, path: Path) -> None:
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
     )
-    path.write_text(page, "utf-8", "replace", newline="")
+    return page.encode("utf-8", "replace")
 
 
 def _spots(spectra: pd.DataFrame, found: list[findings.IdentifiedHit]) -> list[Spot]:

@@ -9,7 +9,7 @@ import pandas as pd
 from jinja2.utils import htmlsafe_json_dumps
 from pandas.api.extensions import ExtensionArray
 
-from .._core.cells import Integers, join_rows
+from .._core.cells import Column, ExactReals, Integers, join_rows
 from ..arrays import Bools, Ints
 from ..results.findings import DOUBTFUL, ION_WORDS, Reading, readings
 from ..results.identification import Identification
@@ -17,7 +17,7 @@ from ..results.types import rows_of
 from ..search.survey import ION_SHIFTS
 
 ENCODER = JSONEncoder(separators=(",", ":"), allow_nan=False)
-NONE = np.array(None)
+NULL = "null"
 LEAST_DETECTABILITY_SHOWN = 0.3  # for a peptide that no peak matches
 MOST_UNSEEN = 100  # of those, for one protein; a collagen has a thousand likely forms
 
@@ -92,8 +92,11 @@ def _unseen(peptides: pd.DataFrame, spot: Ints) -> Ints:
     is_unseen = ~peptides.matched.to_numpy(bool) & ~peptides.hidden.to_numpy(bool)
     rows = np.flatnonzero(is_unseen & (detectability >= LEAST_DETECTABILITY_SHOWN))
     rows = rows[np.argsort(-detectability[rows], kind="stable")]
-    proteins = [spot[rows], peptides.component.to_numpy()[rows]]
-    return pd.Series(rows).groupby(proteins).head(MOST_UNSEEN).to_numpy()
+    component = peptides.component.to_numpy()[rows]
+    protein = spot[rows] * (component.max(initial=0) + 1) + component
+    order = np.argsort(protein, kind="stable")
+    rank = np.arange(len(rows)) - protein[order].searchsorted(protein[order])
+    return rows[np.sort(order[rank < MOST_UNSEEN])]
 
 
 def _as_in_files(values: np.ndarray) -> np.ndarray:
@@ -132,7 +135,7 @@ def _packed(column: ExtensionArray, rows: Ints, order: Ints, decimals: int | Non
     if decimals is not None or column.dtype.kind != "f":
         cells = _integers(np.rint(np.where(is_known, values, 0)).astype(np.int64), ~is_known)
     else:
-        cells = _json((values if is_known.all() else np.where(is_known, values, NONE)).tolist())
+        cells = _listed(ExactReals(np.where(is_known, values, np.nan), NULL))
     return _object({"cells": cells, "scale": _json(scale)})
 
 
@@ -148,5 +151,8 @@ def _object(members: Mapping[str, str]) -> str:
 
 def _integers(values: Ints, is_missing: Bools | None = None) -> str:
     is_missing = np.zeros(len(values), bool) if is_missing is None else is_missing
-    listed = join_rows([Integers(values, is_missing, "null")], 0, len(values), 0, ord(","))
-    return f"[{listed[:-1].decode()}]"
+    return _listed(Integers(values, is_missing, NULL))
+
+
+def _listed(cells: Column) -> str:
+    return f"[{join_rows([cells], 0, cells.length, 0, ord(',')).removesuffix(b',').decode()}]"

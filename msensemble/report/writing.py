@@ -6,12 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from ..io.files import PathLike
+from ..plugin.tasks import meanwhile
 from ..results.findings import settings_by_spectrum
 from ..results.folder import IDXML, MZTAB, PAGE, write_folder
 from ..results.identification import Identification
 from .mztab import write_mztab
-from .page import write_page
-from .zooms_page import write_zooms_page
+from .page import render_page
+from .zooms_page import render_zooms_page
 
 
 def write_results(result: Identification, folder: PathLike, *, idxml: bool = False) -> None:
@@ -38,12 +39,13 @@ def write_results(result: Identification, folder: PathLike, *, idxml: bool = Fal
     _, usual = max(settings_by_spectrum(result), key=lambda alike: len(alike[0]))
     exchanged = replace(result, settings=usual)
     is_zooms = result.settings.scorer == "collagen" and "taxa" in result.tables
-    reports: dict[str, Callable[[Path], object]] = {
-        PAGE: partial(write_zooms_page if is_zooms else write_page, result),
-        MZTAB: partial(write_mztab, exchanged),
-    }
+    reports: dict[str, Callable[[Path], object]] = {MZTAB: partial(write_mztab, exchanged)}
     if idxml or Path(folder, IDXML).exists():
         from .idxml import write_idxml
 
         reports[IDXML] = partial(write_idxml, exchanged)
-    write_folder(result, Path(folder), reports)
+    render = partial(render_zooms_page if is_zooms else render_page, result)
+    # The page is written last, so that it can be made while the other files are written.
+    with meanwhile(render, result.settings.threads) as page:
+        reports[PAGE] = lambda path: path.write_bytes(page())
+        write_folder(result, Path(folder), reports)

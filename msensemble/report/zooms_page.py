@@ -26,7 +26,7 @@ class Peaks(NamedTuple):
     height: np.ndarray
 
 
-def write_zooms_page(result: Identification, path: Path) -> None:
+def render_zooms_page(result: Identification) -> bytes:
     environment = page_environment()
     environment.filters |= {"number": _number, "percent": _percent}
     page = environment.get_template("zooms.html").render(
@@ -38,7 +38,7 @@ def write_zooms_page(result: Identification, path: Path) -> None:
         width=PLOT_WIDTH,
         height=PLOT_HEIGHT,
     )
-    path.write_text(re.sub(r"\n +", "\n", page), "utf-8", "replace", newline="")
+    return re.sub(r"\n +", "\n", page).encode("utf-8", "replace")
 
 
 def _number(value: float | None, decimals: int = 2) -> str:

@@ -14,8 +14,8 @@ from ..search.chemistry import cysteine_of
 from ..search.indexing import database_checksum
 from ..spectra.spectrum import INDEX_ID, MZML_ID
 from .identification import Identification
+from .peptide_table import modification_table
 from .significance import BEST_HIT_BLANKS, with_best_hits, with_new_q_values
-from .tables import modification_table
 
 _FILES = {
     "proteins": "proteins.tsv",

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..arrays import Ints
+from ..io.table_writer import distinct_texts
 
 TEXT = "str"
 
@@ -59,7 +60,7 @@ def texts_of(table: pd.DataFrame, name: str) -> Texts:
 
 def rows_of(column: pd.Series, names: Iterable[str]) -> Ints:
     """For each cell, its place among the names, or -1. Each distinct cell is looked up once."""
-    places, distinct = column.array.factorize()
+    places, distinct = distinct_texts(column.array)
     row_of = {name: row for row, name in enumerate(np.asarray(names, object).tolist())}
-    rows = [row_of.get(name, -1) for name in np.asarray(distinct, object).tolist()]
+    rows = [row_of.get(name, -1) for name in distinct]
     return np.array([*rows, -1])[places]

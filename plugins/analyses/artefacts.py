@@ -148,7 +148,8 @@ def shifted_peptides(batch: Batch) -> Iterator[Hypotheses]:
         if shift.can_be_complete:
             cause = replace(shift.cause, rate=UNSEEN_PARENT_FACTOR * shift.cause.rate)
             weight = opportunity(batch, unseen, shift) * unseen.detectability
-            yield Hypotheses.of_spans(batch, cause, unseen, weight, mass)
+            rows = np.flatnonzero(weight > 0)
+            yield Hypotheses.of_spans(batch, cause, unseen.plain[rows], weight[rows], mass)
 
 
 def apparent_mz(parent: Floats, lost: float) -> Floats:

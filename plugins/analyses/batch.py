@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple, Self
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import pyopenms
@@ -19,14 +20,19 @@ from msensemble.plugin import (
     Peptides,
     SpotEvidence,
     chance_density,
+    expand_counts,
     letter_table,
     peptide_mz,
+    stacked_calibration,
 )
+
+from .memory import once_for_each_search
 
 OXIDISED_M, ALKYLATED_C = "Oxidation (M)", "Carbamidomethyl (C)"
 MORE_MISSED_CLEAVAGES = 2  # than the search allowed
 SIGNAL_PEPTIDE_MASS = 8000.0  # at most; the first peptide of a precursor is that much too heavy
 HEIGHT_POWER, MOST_LOG_PROMINENCE = 0.8, 3.0  # chosen on the reflector plate
+FEWEST_PEAKS_FOR_THREADS = 30_000  # on shorter arrays, threads mostly wait for each other
 NONE = -1  # in place of a row
 
 
@@ -37,13 +43,21 @@ def joined(parts: Iterable[Any], dtype: type) -> Any:
 
 def sums(group: Ints, values: Floats, n_groups: int = 0) -> Floats:
     """Of the values in each group."""
-    return np.bincount(group, values, n_groups).astype(float)
+    return np.bincount(group, values, n_groups).astype(float, copy=False)
 
 
 def is_among(keys: Ints, known: Ints) -> Bools:
     """As `np.isin`, which is several times slower on the keys of stretches."""
-    ascending = np.sort(known)
-    return ascending.searchsorted(keys) < ascending.searchsorted(keys, "right")
+    ascending = np.sort(np.append(known, np.iinfo(np.int64).max))
+    return ascending[ascending.searchsorted(keys)] == keys
+
+
+def first_of_each(group: Ints, rank: Floats) -> Ints:
+    """For each group in rising order, its row of highest rank; the earliest of equals."""
+    highest = np.full(group.max(initial=NONE) + 1, -np.inf)
+    np.maximum.at(highest, group, rank)
+    rows = np.flatnonzero(rank == highest[group])
+    return rows[np.unique(group[rows], return_index=True)[1]]
 
 
 class Rows:
@@ -55,7 +69,8 @@ class Rows:
         return cls(*map(np.concatenate, columns))
 
     def __getitem__(self, rows: Ints | Bools) -> Self:
-        return type(self)(*(column[rows] for column in vars(self).values()))
+        numbers = np.flatnonzero(rows) if rows.dtype == bool else rows  # they select far faster
+        return type(self)(*(column[numbers] for column in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -69,6 +84,15 @@ class Peaks(Rows):
     is_background: Bools
 
 
+class Stretches(Protocol):
+    """Any rows with places in `Batch.residues`."""
+
+    @property
+    def start(self) -> Ints: ...
+    @property
+    def stop(self) -> Ints: ...
+
+
 @dataclass(frozen=True)
 class Spans(Rows):
     """Stretches `residues[start:stop]` of the batch's identified proteins."""
@@ -77,6 +101,11 @@ class Spans(Rows):
     start: Ints
     stop: Ints
     mz: Floats
+
+    @property
+    def plain(self) -> "Spans":
+        """Without the columns of a subclass."""
+        return Spans(self.protein, self.start, self.stop, self.mz)
 
 
 @dataclass(frozen=True)
@@ -111,6 +140,7 @@ class Batch:
         average_calibrants = self.digestion.average_masses and settings.average_calibrants
         self.calibrants = np.array(average_calibrants or settings.calibrants)
         self.tolerance = settings.tolerance or np.inf  # ppm; nothing is explained from further off
+        self.threads = useful_threads(evidence, spots)
         self.identified = [
             Identified(row, number, component.best)
             for row, spot in enumerate(spots)
@@ -128,7 +158,25 @@ class Batch:
 
     @cached_property
     def peaks(self) -> Peaks:
-        return Peaks.joined(_peaks_of(row, spot) for row, spot in enumerate(self.spots))
+        counts, is_average = np.diff(self.first_peak), self.digestion.average_masses
+        spot, number = expand_counts(counts)
+        calibrations = [found for own in self.spots if (found := own.calibration)]
+        calibration = stacked_calibration(calibrations, counts)
+        mz = calibration.correct(joined((own.peaks.mz for own in self.spots), float))
+        spread = calibration.spread(mz)
+        lists = [slice(*borders) for borders in pairwise(self.first_peak.tolist())]
+        chance = joined((chance_density(mz[own], spread[own], is_average) for own in lists), float)
+        heights = (
+            np.ones(len(own.peaks)) if own.peaks.intensity is None else own.peaks.intensity
+            for own in self.spots
+        )
+        is_background = joined((own.is_background for own in self.spots), bool)
+        return Peaks(spot, number, mz, spread, chance, joined(heights, float), is_background)
+
+    @cached_property
+    def accessions(self) -> list[str]:
+        """Of each protein."""
+        return [self.proteins.accession(row) for row in range(len(self.proteins))]
 
     @cached_property
     def forms(self) -> SoughtForms:
@@ -217,54 +265,73 @@ class Batch:
 
     def is_in_range(self, spot: Ints, mz: Floats) -> Bools:
         """Whether each m/z lies within the range of its spot's peaks."""
-        lowest, highest = (
-            self.peaks.mz[self.first_peak[:-1]],
-            self.peaks.mz[self.first_peak[1:] - 1],
-        )
-        return (mz > lowest[spot] - 1) & (mz < highest[spot] + 1)
+        lowest = self.peaks.mz[self.first_peak[:-1]] - 1
+        highest = self.peaks.mz[self.first_peak[1:] - 1] + 1
+        return (mz > lowest[spot]) & (mz < highest[spot])
 
     def is_covered(self, spans: Spans) -> Bools:
         """Whether each residue of a stretch lies in some matched peptide."""
-        n_covered = self.covered_before(self.matches)
+        n_covered = self._matched_before
         return n_covered[spans.stop] - n_covered[spans.start] == spans.stop - spans.start
 
-    def covered_before(self, spans: Spans) -> Ints:
+    @cached_property
+    def _matched_before(self) -> Ints:
+        return self.covered_before(self.matches)
+
+    def covered_before(self, spans: Stretches) -> Ints:
         """For each place, how many residues before it lie in one of the stretches."""
         opened = np.bincount(spans.start, minlength=len(self.residues))
         depth = np.cumsum(opened - np.bincount(spans.stop, minlength=len(self.residues)))
         return np.concatenate([[0], np.cumsum(depth > 0)])
 
-    def key(self, spans: Spans) -> Ints:
+    def is_at(self, places: Ints, marked: Ints) -> Bools:
+        """Whether each place in `residues` is one of those marked."""
+        is_marked = np.zeros(len(self.residues), bool)
+        is_marked[marked] = True
+        return is_marked[places]
+
+    def key(self, spans: Stretches) -> Ints:
         """One number for each stretch."""
         return spans.start.astype(np.int64) * len(self.residues) + spans.stop
 
-    def peptides(self, spans: Spans) -> Peptides:
+    def peptides(self, spans: Stretches) -> Peptides:
         return Peptides(self.residues, spans.start, spans.stop)
 
     def spans(self, protein: Ints, start: Ints, stop: Ints) -> Spans:
         mz = peptide_mz(Peptides(self.residues, start, stop), self.digestion)
         return Spans(protein, start, stop, mz)
 
-    def count(self, spans: Spans, letters: str) -> Floats:
+    def count(self, spans: Stretches, letters: str) -> Floats:
         """How many of these residues each stretch holds."""
-        return self.peptides(spans).sum_residues(letter_table(dict.fromkeys(letters, 1)))
+        return self.peptides(spans).sum_residues(_is_letter(letters))
 
     def is_one_of(self, place: Ints, letters: str) -> Bools:
         """Places beyond the residues hold none."""
-        return letter_table(dict.fromkeys(letters, 1))[self.residues.take(place, mode="clip")] > 0
+        return _is_letter(letters).take(self.residues.take(place, mode="clip"))
 
     def mass(self, formula: str) -> float:
         """Of a formula such as "H-1Na1", in the batch's kind of masses."""
-        elements = pyopenms.EmpiricalFormula(formula)
-        mass = (
-            elements.getAverageWeight()
-            if self.digestion.average_masses
-            else elements.getMonoWeight()
-        )
-        # The last bit differs between runs, and pyopenms's isotope masses have ten decimals.
-        return round(mass, 10)
+        return _mass(formula, self.digestion.average_masses)
 
 
+@cache
+def _is_letter(letters: str) -> Any:
+    return letter_table(dict.fromkeys(letters, 1)) > 0
+
+
+@cache
+def _mass(formula: str, is_average: bool) -> float:
+    elements = pyopenms.EmpiricalFormula(formula)
+    # The last bit differs between runs, and pyopenms's isotope masses have ten decimals.
+    return round(elements.getAverageWeight() if is_average else elements.getMonoWeight(), 10)
+
+
+def useful_threads(evidence: Evidence, spots: Sequence[SpotEvidence]) -> int:
+    n_peaks = sum(len(spot.peaks) for spot in spots)
+    return evidence.settings.threads if n_peaks >= FEWEST_PEAKS_FOR_THREADS else 1
+
+
+@once_for_each_search
 def batches(evidence: Evidence) -> list[Batch]:
     """The spots that were searched, by their digestion."""
     groups = defaultdict(list)
@@ -272,18 +339,3 @@ def batches(evidence: Evidence) -> list[Batch]:
         if spot.calibration is not None and len(spot.peaks):
             groups[spot.digestion].append(spot)
     return [Batch(evidence, spots) for spots in groups.values()]
-
-
-def _peaks_of(row: int, spot: SpotEvidence) -> Peaks:
-    assert spot.calibration is not None
-    mz, heights = spot.calibrated_mz, spot.peaks.intensity
-    spread = spot.calibration.spread(mz)
-    return Peaks(
-        spot=np.full(len(mz), row),
-        number=np.arange(len(mz)),
-        mz=mz,
-        spread=spread,
-        chance=chance_density(mz, spread, spot.digestion.average_masses),
-        intensity=np.ones(len(mz)) if heights is None else heights.astype(float),
-        is_background=spot.is_background,
-    )

@@ -3,15 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from msensemble.plugin import Bools
 
 from .batch import Batch
-from .peak_table import spans_of, sure_of_protein
+from .peak_table import Explained
 from .termini import NEW_C_TERMINI, NEW_N_TERMINI, signal_sites
 
 COLUMNS = {
@@ -23,6 +22,8 @@ LONGEST_PROPEPTIDE, FEWEST_BASIC_RESIDUES = 10, 3  # as RGVFRR of the albumins
 FURIN_SITE = re.compile(r"(?:[KR]|R..)R$")
 SURE_Q_VALUE = 0.02  # an end rests on one peak, so it needs more than any other explanation
 CARRIED = ("glycan", "disulfide", "substitution")
+NEW_ENDS_AT_N = {cause.words for cause in NEW_N_TERMINI}
+NEW_ENDS_AT_C = {cause.words for cause in NEW_C_TERMINI}
 AS_IN_FASTA, NOT_SEEN = "as in the FASTA", "not seen"
 
 
@@ -31,40 +32,46 @@ class End(NamedTuple):
     words: str
 
 
-def chain_rows(batch: Batch, explained: pd.DataFrame) -> Iterator[dict[str, object]]:
-    findings = defaultdict(list)
-    for peak in explained[explained.kind.isin(["terminus", *CARRIED])].itertuples():
+class Finding(NamedTuple):
+    """An explained peak that tells of a chain's ends, or of what it carries."""
+
+    protein: int
+    start: int
+    stop: int
+    kind: str
+    cause: str
+    explanation: str
+    q_value: float
+
+
+def chain_rows(batch: Batch, explained: Explained) -> Iterator[tuple[object, ...]]:
+    """With the cells of `COLUMNS`."""
+    telling, findings = explained[explained.kind.isin(["terminus", *CARRIED])], defaultdict(list)
+    for peak in map(Finding, *(getattr(telling, name).tolist() for name in Finding._fields)):
         findings[peak.protein].append(peak)
-    sure, is_signal_site = sure_of_protein(explained), signal_sites(batch)
-    n_covered = batch.covered_before(spans_of(batch, sure))
-    extents = sure.groupby("protein").agg({"start": "min", "stop": "max"})
-    for protein, earliest, latest in extents.itertuples():
-        border, peaks = batch.borders[protein], findings[protein]
-        first = _n_terminus(batch, border + 1, earliest, peaks, is_signal_site)
-        last = _c_terminus(batch.borders[protein + 1], latest, peaks)
-        found = batch.identified[protein]
-        yield {
-            "spectrum": batch.spots[found.spot].name,
-            "component": found.component,
-            "identified": True,
-            "protein": batch.proteins.accession(protein),
-            "start": first.place - border,
-            "end": last.place - border - 1,
-            "n_terminus": first.words,
-            "c_terminus": last.words,
-            "coverage": (n_covered[last.place] - n_covered[first.place])
-            / (last.place - first.place),
-            **{f"{kind}s": _listed(peaks, kind, batch) for kind in CARRIED},
-        }
+    sure, borders = explained.sure_of_protein(), batch.borders.tolist()
+    n_covered, is_signal_site = batch.covered_before(sure), signal_sites(batch)
+    earliest, latest = batch.borders[1:].copy(), np.zeros(len(batch.identified), int)
+    np.minimum.at(earliest, sure.protein, sure.start)
+    np.maximum.at(latest, sure.protein, sure.stop)
+    for protein in np.flatnonzero(latest).tolist():
+        border, peaks, found = borders[protein], findings[protein], batch.identified[protein]
+        first = _n_terminus(batch, border + 1, int(earliest[protein]), peaks, is_signal_site)
+        last = _c_terminus(borders[protein + 1], int(latest[protein]), peaks)
+        coverage = int(n_covered[last.place] - n_covered[first.place]) / (last.place - first.place)
+        yield (
+            *(batch.spots[found.spot].name, found.component, True, batch.accessions[protein]),
+            *(first.place - border, last.place - border - 1, first.words, last.words, coverage),
+            *(_listed(peaks, kind, batch) if peaks else "" for kind in CARRIED),
+        )
 
 
 def _n_terminus(
-    batch: Batch, origin: int, earliest: int, peaks: list[Any], is_signal_site: Bools
+    batch: Batch, origin: int, earliest: int, peaks: list[Finding], is_signal_site: Bools
 ) -> End:
-    """`earliest` is the start of the first peptide seen, and `peaks` are rows of explained ones."""
-    new_ends = {cause.words for cause in NEW_N_TERMINI}
+    """`earliest` is the start of the first peptide seen."""
     for peak in peaks:
-        if peak.cause in new_ends and peak.start == earliest:
+        if peak.cause in NEW_ENDS_AT_N and peak.start == earliest:
             words = peak.explanation.removeprefix("N-terminus ").removesuffix(", oxidised M")
             return End(earliest, _hedged(words, peak.q_value))
     if earliest == origin:
@@ -75,21 +82,20 @@ def _n_terminus(
     if is_signal_site[earliest]:
         return End(earliest, "after a signal peptide")
     # Furin and its kin cut after arginines. So does trypsin, and only their place tells.
-    sites = np.flatnonzero(is_signal_site[origin:earliest])
-    if any(_is_propeptide(before[site:]) for site in sites):
+    sites = range(max(earliest - LONGEST_PROPEPTIDE, origin), earliest)
+    if any(is_signal_site[site] and _is_propeptide(before[site - origin :]) for site in sites):
         return End(earliest, "probably after a signal peptide and a propeptide")
     return End(origin, NOT_SEEN)
 
 
 def _is_propeptide(sequence: str) -> bool:
     is_basic = sum(map(sequence.count, "KR")) >= FEWEST_BASIC_RESIDUES
-    return is_basic and len(sequence) <= LONGEST_PROPEPTIDE and bool(FURIN_SITE.search(sequence))
+    return is_basic and bool(FURIN_SITE.search(sequence))
 
 
-def _c_terminus(stop: int, latest: int, peaks: list[Any]) -> End:
-    new_ends = {cause.words for cause in NEW_C_TERMINI}
+def _c_terminus(stop: int, latest: int, peaks: list[Finding]) -> End:
     for peak in peaks:
-        if peak.cause in new_ends and peak.stop == latest:
+        if peak.cause in NEW_ENDS_AT_C and peak.stop == latest:
             return End(latest, _hedged(peak.cause.removeprefix("C-terminus "), peak.q_value))
     return End(stop, AS_IN_FASTA if latest == stop else NOT_SEEN)
 
@@ -98,7 +104,7 @@ def _hedged(words: str, q_value: float) -> str:
     return words if q_value <= SURE_Q_VALUE else f"probably {words}"
 
 
-def _listed(peaks: list[Any], kind: str, batch: Batch) -> str:
+def _listed(peaks: list[Finding], kind: str, batch: Batch) -> str:
     return "; ".join(
         dict.fromkeys(
             f"{batch.residues[peak.start : peak.stop].tobytes().decode()}: {peak.explanation}"

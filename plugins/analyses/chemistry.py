@@ -1,22 +1,28 @@
 """Sums up a sample's chemistry: of the peptides that could show each feature, how many do."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .batch import ALKYLATED_C, Batch, Spans
+from .batch import ALKYLATED_C, Batch, Spans, is_among
 from .cleavages import IRREGULARLY_CUT
-from .peak_table import spans_of, sure_of_protein
-
-COLUMNS = {"chemistry": str, "peptides": int, "possible": int}
+from .peak_table import Explained
 
 
-def chemistry_rows(batch: Batch, explained: pd.DataFrame) -> Iterator[dict[str, object]]:
+class Count(NamedTuple):
+    chemistry: str
+    peptides: int
+    possible: int
+
+
+def chemistry_rows(batch: Batch, sure: Explained) -> Iterator[Count]:
     """A peptide counts once in each spot, however many of its forms are there."""
-    peaks = sure_of_protein(explained)
-    spans = spans_of(batch, peaks)
-    key, matches = batch.key(spans), batch.matches
+    stretches = batch.key(sure)
+    key, first, peptide = np.unique(stretches, return_index=True, return_inverse=True)
+    spans, matches = sure[first], batch.matches
     every, is_alkylated = np.ones(len(key), bool), ALKYLATED_C in batch.digestion.fixed
     could_show = {
         "oxidised M": batch.count(spans, "M") > 0,
@@ -32,16 +38,23 @@ def chemistry_rows(batch: Batch, explained: pd.DataFrame) -> Iterator[dict[str, 
     }
     by_the_search: dict[str, Spans] = {
         "oxidised M": matches[matches.n_oxidised > 0],
-        "miscleaved": batch.forms[batch.forms.missed_cleavages > 0],
+        "miscleaved": batch.forms.plain[batch.forms.missed_cleavages > 0],
     }
     for topic, could in could_show.items():
-        does = (peaks.topic == topic).to_numpy()
+        does = np.zeros(len(key), bool)
+        does[peptide[sure.topic == topic]] = True
         if topic in by_the_search:
-            does = does | np.isin(key, batch.key(by_the_search[topic]))
-        n_showing, n_possible = len(np.unique(key[does & could])), len(np.unique(key[could]))
-        yield {"chemistry": topic, "peptides": n_showing, "possible": n_possible}
+            does |= is_among(key, batch.key(by_the_search[topic]))
+        yield Count(topic, int((does & could).sum()), int(could.sum()))
 
 
-def with_shares(rows: pd.DataFrame) -> pd.DataFrame:
-    table = rows[rows.possible > 0].groupby("chemistry", sort=False, as_index=False).sum()
-    return table.assign(share=table.peptides / table.possible)
+def chemistry_table(rows: Iterable[Count]) -> pd.DataFrame:
+    """Summed over the batches."""
+    showing, possible = Counter[str](), Counter[str]()
+    for row in rows:
+        if row.possible:
+            showing[row.chemistry] += row.peptides
+            possible[row.chemistry] += row.possible
+    n_showing, n_possible = (np.array(list(own.values()), int) for own in (showing, possible))
+    columns = {"peptides": n_showing, "possible": n_possible, "share": n_showing / n_possible}
+    return pd.DataFrame({"chemistry": pd.Series(list(possible), dtype=str), **columns})

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from msensemble.plugin import Floats, expand_counts
+from msensemble.plugin import Floats, expand_counts, letter_table
 
 from .batch import MORE_MISSED_CLEAVAGES, Batch, Spans
 from .hypotheses import Cause, Hypotheses
@@ -24,7 +24,7 @@ AFTER_ASPARTATE = Cause("cleavage between D and P", "cleavage", 0.03, topic=IRRE
 RAGGED = Cause("ragged end", "cleavage", 0.002, topic=IRREGULARLY_CUT)
 IRREGULAR = Cause("irregular cleavage", "cleavage", 0.0003, topic=IRREGULARLY_CUT)
 # How much likelier each is to be cut after than leucine, by a chymotrypsin.
-CHYMOTRYPTIC_WEIGHTS = {"FYW": 3.0, "L": 1.0}
+FAVOUR = letter_table({"F": 3, "Y": 3, "W": 3, "L": 1}).astype(np.uint8)
 
 
 def visibility(batch: Batch, spans: Spans) -> Floats:
@@ -37,7 +37,8 @@ def missed_cleavages(batch: Batch) -> Iterator[Hypotheses]:
     extra = n_missed - batch.digestion.missed_cleavages
     is_new = (extra > 0) & (spans.mz <= batch.digestion.mass_range[1])
     spans, extra = spans[is_new], extra[is_new]
-    is_beside = np.isin(spans.start, batch.matches.start) | np.isin(spans.stop, batch.matches.stop)
+    is_beside = batch.is_at(spans.start, batch.matches.start)
+    is_beside |= batch.is_at(spans.stop, batch.matches.stop)
     for n_extra in range(1, MORE_MISSED_CLEAVAGES + 1):
         for cause, rows in (MISSED, ~is_beside), (MISSED_BESIDE_MATCH, is_beside):
             own = spans[rows & (extra == n_extra)]
@@ -55,24 +56,26 @@ def irregular_cleavages(batch: Batch) -> Iterator[Hypotheses]:
 
 def _pieces(batch: Batch, whole: Spans, weight: Floats, at_any_bond: bool) -> Iterator[Hypotheses]:
     row, step = expand_counts(whole.stop - whole.start - 1)
-    whole, weight, bond = whole[row], weight[row], whole.start[row] + step + 1
-    favour = sum(w * batch.is_one_of(bond - 1, r) for r, w in CHYMOTRYPTIC_WEIGHTS.items())
-    is_before_proline = batch.is_one_of(bond, "P")
+    bond = whole.start[row] + step + 1
+    before, after = batch.residues[bond - 1], batch.residues[bond]
+    is_before_proline, favour = after == ord("P"), FAVOUR.take(before)
     bonds = {
-        BEFORE_PROLINE: 1.0 * (is_before_proline & batch.is_one_of(bond - 1, "KR")),
-        AFTER_ASPARTATE: 1.0 * (is_before_proline & batch.is_one_of(bond - 1, "D")),
-        CHYMOTRYPTIC: favour * ~is_before_proline,
+        BEFORE_PROLINE: is_before_proline & ((before == ord("K")) | (before == ord("R"))),
+        AFTER_ASPARTATE: is_before_proline & (before == ord("D")),
+        CHYMOTRYPTIC: ~is_before_proline & (favour > 0),
     }
     if at_any_bond:
-        is_other = sum(bonds.values()) == 0
-        is_outer = (bond == whole.start + 1) | (bond == whole.stop - 1)
-        bonds |= {RAGGED: 1.0 * (is_other & is_outer), IRREGULAR: 1.0 * (is_other & ~is_outer)}
-    for cause, ease in bonds.items():
-        cut = np.flatnonzero(ease)
-        both = np.tile(cut, 2)
-        start = np.concatenate([whole.start[cut], bond[cut]])
-        stop = np.concatenate([bond[cut], whole.stop[cut]])
-        kept = stop - start >= SHORTEST_PIECE
-        pieces = batch.spans(whole.protein[both][kept], start[kept], stop[kept])
-        weights = (weight * ease)[both][kept] * visibility(batch, pieces)
+        is_other = ~np.any(list(bonds.values()), axis=0)
+        is_outer = (step == 0) | (bond == whole.stop[row] - 1)
+        bonds |= {RAGGED: is_other & is_outer, IRREGULAR: is_other & ~is_outer}
+    for cause, is_cut in bonds.items():
+        heads = np.flatnonzero(is_cut & (step + 1 >= SHORTEST_PIECE))
+        tails = np.flatnonzero(is_cut)
+        tails = tails[whole.stop[row[tails]] - bond[tails] >= SHORTEST_PIECE]
+        start = np.concatenate([whole.start[row[heads]], bond[tails]])
+        stop = np.concatenate([bond[heads], whole.stop[row[tails]]])
+        cut = np.concatenate([heads, tails])
+        pieces = batch.spans(whole.protein[row[cut]], start, stop)
+        ease = favour[cut] if cause is CHYMOTRYPTIC else 1.0
+        weights = weight[row[cut]] * ease * visibility(batch, pieces)
         yield Hypotheses.of_new_peptides(batch, cause, pieces, weights)

@@ -51,5 +51,5 @@ def disulfides(batch: Batch) -> Iterator[Hypotheses]:
         spans[first],
         weight=weight[first] * weight[second] / choice,
         shift=spans.mz[second] - HYDROGEN_ION + bond * n_bonds,
-        describe=describe,
+        describe=lambda shown: list(map(describe, shown)),
     )

@@ -95,7 +95,11 @@ def _named(
     cause: Cause, spot: Ints, listed: Ints, mz: Floats, weight: Floats, names: list[str]
 ) -> Hypotheses:
     return Hypotheses(
-        cause, spot, mz[listed], weight[listed], describe=lambda row: names[listed[row]]
+        cause,
+        spot,
+        mz[listed],
+        weight[listed],
+        describe=lambda shown: [names[row] for row in listed[shown].tolist()],
     )
 
 

@@ -59,5 +59,5 @@ def glycopeptides(batch: Batch) -> Iterator[Hypotheses]:
         spans[row],
         weight=np.where(glycan < len(COMMON), 1, RARER_WEIGHT) / (1 + n_missed[row]) ** 2,
         shift=masses[glycan],
-        describe=lambda chosen: f"N-glycan {names[glycan[chosen]]}",
+        describe=lambda shown: [f"N-glycan {names[own]}" for own in glycan[shown]],
     )

@@ -1,6 +1,6 @@
 """A hypothesis is an m/z at which some cause would put a peak in one spot."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,9 +8,11 @@ import numpy as np
 
 from msensemble.plugin import Floats, Ints
 
-from .batch import NONE, OXIDISED_M, Batch, Spans
+from .batch import OXIDISED_M, Batch, Spans
 
 SHARED_ERROR = 0.4  # the slope of such a peak's error on its parent's, on the reflector plate
+
+Describe = Callable[[list[int]], Sequence[str]]  # the words for these rows of some hypotheses
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Hypotheses:
     weight: Floats  # the opportunity, such as the number of residues that could react
     spans: Spans | None = None  # the peptide, if it is of an identified protein
     parent: Ints | None = None  # the matched peak that it derives from
-    describe: Callable[[int], str] | None = None  # for a row, in place of the cause's words
+    describe: Describe | None = None  # in place of the cause's words
     lean: Floats | None = None  # ppm by which the peak is expected above `mz`
 
     @classmethod
@@ -44,10 +46,10 @@ class Hypotheses:
         weight: Floats | float = 1.0,
         shift: Floats | float = 0.0,
         parent: Ints | None = None,
-        describe: Callable[[int], str] | None = None,
+        describe: Describe | None = None,
     ) -> Self:
         spot = batch.spot_of_protein[spans.protein]
-        weights = np.broadcast_to(weight, len(spot)).astype(float)
+        weights = np.broadcast_to(weight, len(spot)).astype(float, copy=False)
         return cls(cause, spot, spans.mz + shift, weights, spans, parent, describe)
 
     @classmethod
@@ -66,22 +68,36 @@ class Hypotheses:
         """Each stretch as it is and, if the search allowed that, with an oxidised methionine."""
         n_plain = len(spans.mz)
         may_oxidise = (batch.count(spans, "M") > 0) & (OXIDISED_M in batch.digestion.variable)
-        rows = np.concatenate([np.arange(n_plain), np.flatnonzero(may_oxidise)])
+        weights, rows = weight / (1 + may_oxidise), np.flatnonzero(may_oxidise)
+        oxidised = spans.plain[rows]
+        oxidised = replace(oxidised, mz=oxidised.mz.astype(float) + batch.mass("O"))
         return cls.of_spans(
             batch,
             cause,
-            spans[rows],
-            (weight / (1 + may_oxidise))[rows],
-            shift=batch.mass("O") * (np.arange(len(rows)) >= n_plain),
-            describe=lambda row: cause.words + ", oxidised M" * (row >= n_plain),
+            Spans.joined([spans.plain, oxidised]),
+            np.concatenate([weights, weights[rows]]),
+            describe=lambda shown: [cause.words + ", oxidised M" * (n >= n_plain) for n in shown],
+        )
+
+    def only(self, rows: Ints) -> "Hypotheses":
+        """These rows, numbered anew, so that the memory of the others can be used again."""
+        describe = self.describe
+        return Hypotheses(
+            self.cause,
+            self.spot[rows],
+            self.mz[rows],
+            self.weight[rows],
+            self.spans and self.spans.plain[rows],
+            None if self.parent is None else self.parent[rows],
+            describe and (lambda shown: describe(rows[shown].tolist())),
         )
 
     def origins(self, rows: Ints) -> dict[str, Ints]:
-        """Where these rows come from, with NONE for what does not apply."""
-        none = np.full(len(rows), NONE)
-        return {
-            "protein": self.spans.protein[rows] if self.spans else none,
-            "start": self.spans.start[rows] if self.spans else none,
-            "stop": self.spans.stop[rows] if self.spans else none,
-            "parent": none if self.parent is None else self.parent[rows],
-        }
+        """Where these rows come from, as far as that applies."""
+        spans = self.spans
+        columns = (
+            {"protein": spans.protein, "start": spans.start, "stop": spans.stop} if spans else {}
+        )
+        if self.parent is not None:
+            columns["parent"] = self.parent
+        return {name: column[rows] for name, column in columns.items()}

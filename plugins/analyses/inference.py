@@ -6,12 +6,13 @@ peptide as much as the real one does, and whatever explains it does so by chance
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from msensemble.plugin import CLUSTER_SPACING, Floats, Ints, expand_counts
+from msensemble.plugin import CLUSTER_SPACING, Floats, Ints, PeakLookup
 
-from .batch import Batch, Peaks, Rows, sums
+from .batch import NONE, Batch, Peaks, Rows, first_of_each, sums
 from .hypotheses import Hypotheses
 
 MOST_FALSE_SHARE = 0.05
@@ -57,6 +58,38 @@ class Verdicts(Rows):
     q_value: Floats
 
 
+class Trial(NamedTuple):
+    """What came of comparing the hypotheses of one cause with the peaks."""
+
+    hypotheses: Hypotheses  # only those that lie near a real peak
+    pairs: Pairs  # a moved peak's has no `row`
+    exposure: Floats  # for each spot, the weight of the hypotheses that could have shown
+
+
+class MovedPeaks:
+    """Peaks, each at every one of these moves, among which hypotheses are looked up."""
+
+    def __init__(self, peaks: Peaks, moves: Ints) -> None:
+        self.peaks = peaks
+        self._mz = (peaks.mz + CLUSTER_SPACING * moves[:, None]).ravel()
+        self._lookup = PeakLookup(np.tile(peaks.spot, len(moves)), self._mz)
+        self._widest = np.zeros(peaks.spot.max(initial=0) + 1)
+        np.maximum.at(self._widest, peaks.spot, peaks.spread)
+
+    def pairs(self, own: Hypotheses, tolerance: float = np.inf) -> Pairs:
+        """Their `cause` is 0. None lies further off than the tolerance, in ppm."""
+        peaks, blur = self.peaks, own.cause.blur
+        reach = WINDOW * np.hypot(self._widest, blur)
+        row, moved = self._lookup.near(own.spot, own.mz, reach, where=own.weight != 0)
+        move, peak = np.divmod(moved, max(len(peaks.mz), 1))
+        error = 1e6 * (self._mz[moved] / own.mz[row] - 1)
+        scale = np.hypot(peaks.spread[peak], blur) if blur else peaks.spread[peak]
+        deviation = (error - (0 if own.lean is None else own.lean[row])) / scale
+        worth = own.weight[row] / (scale * peaks.chance[peak])
+        pairs = Pairs(peak, move, np.zeros(len(peak), int), row, error, deviation, worth)
+        return pairs[(np.abs(error) < WINDOW * scale) & (np.abs(error) <= tolerance)]
+
+
 class Inference:
     """Explains some rows of `batch.peaks`, which share one error rate."""
 
@@ -65,21 +98,25 @@ class Inference:
         self.n_moves = int(
             np.clip(WANTED_MOVED_PEAKS // max(len(rows), 1), FEWEST_MOVES, len(MOVES))
         )
-        self.hypotheses: list[Hypotheses] = []
-        self._pairs: list[Pairs] = []
-        self._exposure: list[Floats] = []
+        self._moved = MovedPeaks(self.peaks, np.array([0, *MOVES[: self.n_moves]]))
 
-    def add(self, hypotheses: Sequence[Hypotheses]) -> None:
-        pairs = pairs_of(self.peaks, np.array([0, *MOVES[: self.n_moves]]), hypotheses)
-        pairs = pairs[np.abs(pairs.error) <= self.batch.tolerance]
-        self._pairs.append(replace(pairs, cause=pairs.cause + len(self.hypotheses)))
-        self._exposure += [_exposure(self.batch, own) for own in hypotheses]
-        self.hypotheses += hypotheses
+    def trial(self, own: Hypotheses) -> Trial:
+        batch = self.batch
+        exposure = sums(
+            own.spot, own.weight * batch.is_in_range(own.spot, own.mz), len(batch.spots)
+        )
+        pairs = self._moved.pairs(own, batch.tolerance)
+        real = np.flatnonzero(pairs.move == 0)
+        row = np.full(len(pairs.row), NONE)
+        row[real] = np.arange(len(real))
+        return Trial(own.only(pairs.row[real]), replace(pairs, row=row), exposure)
 
-    def verdicts(self) -> Verdicts:
-        pairs, n_peaks = Pairs.joined(self._pairs), len(self.rows)
-        first_rates = np.array([own.cause.rate for own in self.hypotheses])
-        odds, chance_share = _odds(self.peaks, pairs, first_rates, np.array(self._exposure))
+    def verdicts(self, trials: Sequence[Trial]) -> Verdicts:
+        """Their `cause` is the place of a trial among these."""
+        pairs, n_peaks = _numbered([own.pairs for own in trials]), len(self.rows)
+        first_rates = np.array([own.hypotheses.cause.rate for own in trials])
+        exposure = np.array([own.exposure for own in trials])
+        odds, chance_share = _odds(self.peaks, pairs, first_rates, exposure)
 
         total = sums(pairs.move * n_peaks + pairs.peak, odds, (1 + self.n_moves) * n_peaks)
         real, moved = total[:n_peaks], total[n_peaks:]
@@ -87,34 +124,18 @@ class Inference:
 
         is_shown = (q_value <= MOST_FALSE_SHARE) & (real >= LEAST_ODDS)
         shown = np.flatnonzero((pairs.move == 0) & is_shown[pairs.peak])
-        shown = shown[np.argsort(-odds[shown], kind="stable")]
-        best = pairs[shown[np.unique(pairs.peak[shown], return_index=True)[1]]]
+        best = pairs[shown[first_of_each(pairs.peak[shown], odds[shown])]]
         return Verdicts(self.rows[best.peak], best.cause, best.row, best.error, q_value[best.peak])
 
 
 def pairs_of(peaks: Peaks, moves: Ints, hypotheses: Sequence[Hypotheses]) -> Pairs:
-    keys = (peaks.spot * SPOT_STRIDE + peaks.mz + CLUSTER_SPACING * moves[:, None]).ravel()
-    by_key = np.argsort(keys)
-    keys = keys[by_key]
-    last_spot = max(spot.max(initial=0) for spot in (peaks.spot, *(own.spot for own in hypotheses)))
-    widest = np.zeros(last_spot + 1)
-    np.maximum.at(widest, peaks.spot, peaks.spread)
+    return _numbered(list(map(MovedPeaks(peaks, moves).pairs, hypotheses)))
 
-    parts = []
-    for cause, own in enumerate(hypotheses):
-        rows = np.flatnonzero(own.weight)
-        mz, spot = own.mz[rows], own.spot[rows]
-        reach = 1e-6 * WINDOW * mz * np.hypot(widest[spot], own.cause.blur)
-        first = keys.searchsorted(spot * SPOT_STRIDE + mz - reach)
-        near, step = expand_counts(keys.searchsorted(spot * SPOT_STRIDE + mz + reach) - first)
-        move, peak = np.divmod(by_key[first[near] + step], max(len(peaks.mz), 1))
-        error = 1e6 * ((peaks.mz[peak] + CLUSTER_SPACING * moves[move]) / mz[near] - 1)
-        scale = np.hypot(peaks.spread[peak], own.cause.blur)
-        deviation = (error - (0 if own.lean is None else own.lean[rows[near]])) / scale
-        worth = own.weight[rows[near]] / (scale * peaks.chance[peak])
-        pairs = Pairs(peak, move, np.full(len(peak), cause), rows[near], error, deviation, worth)
-        parts.append(pairs[np.abs(error) < WINDOW * scale])
-    return Pairs.joined(parts)
+
+def _numbered(parts: Sequence[Pairs]) -> Pairs:
+    """Joined, with the number of its part as each one's `cause`."""
+    cause = np.repeat(np.arange(len(parts)), [len(own.peak) for own in parts])
+    return replace(Pairs.joined(parts), cause=cause)
 
 
 def _odds(
@@ -129,24 +150,28 @@ def _odds(
     batch_exposure = FIRST_RATE_WEIGHT / first_rates + exposure.sum(axis=1)
     n_peaks = np.bincount(peaks.spot, minlength=n_spots)
 
-    real = pairs[pairs.move == 0]
+    is_real = pairs.move == 0
+    real = pairs[is_real]
     groups, group = np.unique(real.peak * n_causes + real.cause, return_inverse=True)
+    real_spot = peaks.spot[real.peak]
+    # Few causes show in any one spot, so only these cells of `exposure` get a count.
+    cells, cell = np.unique(real.cause * n_spots + real_spot, return_inverse=True)
+    counts = np.zeros(exposure.size)
 
     def odds_of(
         some: Pairs, belief: Floats, own_belief: Floats | float, own_chance: Floats | float
     ) -> Floats:
         """`belief` is the probability of each real pair."""
         spot = peaks.spot[some.peak]
-        counts = sums(real.cause * n_spots + peaks.spot[real.peak], belief, exposure.size)
-        counts = counts.reshape(exposure.shape)
-        rate = (FIRST_RATE_WEIGHT + counts.sum(axis=1)[some.cause] - own_belief) / batch_exposure[
-            some.cause
-        ]
-        in_spot = BATCH_RATE_WEIGHT + counts[some.cause, spot] - own_belief
-        rate *= in_spot / (BATCH_RATE_WEIGHT + rate * exposure[some.cause, spot])
-        n_unrelated = 1 + (n_peaks - counts.sum(axis=0))[spot] - own_chance
+        own_cell = some.cause * n_spots + spot
+        counts[cells] = sums(cell, belief, len(cells))
+        by_cause, by_spot = sums(real.cause, belief, n_causes), sums(real_spot, belief, n_spots)
+        rate = (FIRST_RATE_WEIGHT + by_cause[some.cause] - own_belief) / batch_exposure[some.cause]
+        in_spot = BATCH_RATE_WEIGHT + counts[own_cell] - own_belief
+        rate *= in_spot / (BATCH_RATE_WEIGHT + rate * exposure.take(own_cell))
+        n_unrelated = 1 + (n_peaks - by_spot)[spot] - own_chance
         # Weak peaks can lie to one side of the calibration, which the tall ones set.
-        bias = belief @ real.deviation / (belief.sum() + NO_BIAS_WEIGHT)
+        bias = (belief * real.deviation).sum() / (belief.sum() + NO_BIAS_WEIGHT)
         return rate * some.likelihood(float(bias)) / n_unrelated
 
     belief = np.zeros(len(real.peak))
@@ -158,19 +183,16 @@ def _odds(
 
     is_chance = 1 - sums(real.peak, belief, len(peaks.mz))
     odds = odds_of(pairs, belief, 0.0, is_chance[pairs.peak])
-    odds[pairs.move == 0] = real_odds
+    odds[is_real] = real_odds
     share = (1 + sums(peaks.spot, is_chance, n_spots)) / (1 + n_peaks)
     return odds, share[peaks.spot]
 
 
-def _exposure(batch: Batch, own: Hypotheses) -> Floats:
-    """For each spot, the weight of the hypotheses that could have shown."""
-    return sums(own.spot, own.weight * batch.is_in_range(own.spot, own.mz), len(batch.spots))
-
-
 def _q_values(real: Floats, moved: Floats, moved_weight: Floats) -> Floats:
     """For each real peak, the least share of chance explanations at which it is accepted."""
-    by_odds = np.argsort(-moved)
+    # Most moved peaks have no explanation at all, and need no sorting.
+    by_odds = np.flatnonzero(moved > 0)
+    by_odds = np.concatenate([by_odds[np.argsort(-moved[by_odds])], np.flatnonzero(moved <= 0)])
     n_false = np.concatenate([[0], np.cumsum(moved_weight[by_odds])])
     order = np.argsort(-real, kind="stable")
     share = n_false[np.searchsorted(-moved[by_odds], -real[order], "right")] / np.arange(

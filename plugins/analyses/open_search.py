@@ -19,18 +19,26 @@ from msensemble.plugin import (
 )
 
 from .batch import Batch, Rows, batches
+from .columns import table_of
 from .inference import SPOT_STRIDE
 
-COLUMNS = {
-    **{"shift": float, "peptides": int, "by_chance": float, "expect": float},
-    **{"residue": str, "unimod": str},
-}
 LARGEST_SHIFT = 350.0  # Da; holds the usual tags and labels
 HALF_WIDTH = 1.5  # of a shift, in scales of the mass error
 MOST_HALF_WIDTH = 0.3  # Da, so that neighbouring clusters stay apart in linear mode
 NEIGHBOURS = np.array([*range(-21, -1), *range(2, 22)])  # the clusters that show what chance gives
 MOST_EXPECT = 0.05  # shifts in one search; and likewise residues for one shift
 MOST_NAMES, NAMING_REACH = 3, 0.7  # the mean of a shift is surer than one peak, but can be biased
+
+
+class Shift(NamedTuple):
+    """A row of shifts.tsv."""
+
+    shift: float
+    peptides: int
+    by_chance: float
+    expect: float
+    residue: str
+    unimod: str
 
 
 class Feature(NamedTuple):
@@ -51,11 +59,10 @@ class Differences(Rows):
 
 def shift_table(evidence: Evidence) -> pd.DataFrame:
     rows = [row for batch in batches(evidence) if batch.is_open.any() for row in _shifts(batch)]
-    table = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
-    return table.sort_values(["expect", "shift"], ignore_index=True)
+    return table_of(sorted(rows, key=lambda row: (row.expect, row.shift)), Shift.__annotations__)
 
 
-def _shifts(batch: Batch) -> Iterator[dict[str, object]]:
+def _shifts(batch: Batch) -> Iterator[Shift]:
     differences, peaks = _differences(batch), batch.peaks[batch.is_open]
     half_width = min(HALF_WIDTH * float(np.median(1e-6 * peaks.spread * peaks.mz)), MOST_HALF_WIDTH)
     shift = differences.shift
@@ -74,7 +81,8 @@ def _shifts(batch: Batch) -> Iterator[dict[str, object]]:
 
     features = _features(batch)
     has_feature = np.column_stack(list(features.values()))
-    usual = has_feature[differences.match].mean(axis=0) if len(shift) else np.empty(0)
+    n_differences = np.bincount(differences.match, minlength=len(has_feature))
+    usual = n_differences @ has_feature / max(len(shift), 1)
     for row in np.flatnonzero(expect <= MOST_EXPECT):
         own = differences[np.abs(shift - centres[row]) <= half_width]
         n, n_with = len(own.shift), has_feature[own.match].sum(axis=0)
@@ -83,14 +91,8 @@ def _shifts(batch: Batch) -> Iterator[dict[str, object]]:
         )
         is_tied = len(features) * np.exp(-tie.max()) <= MOST_EXPECT
         feature = list(features)[tie.argmax()] if is_tied else Feature()
-        yield {
-            "shift": own.shift.mean(),
-            "peptides": n,
-            "by_chance": chance[row],
-            "expect": expect[row],
-            "residue": str(feature),
-            "unimod": _unimod_titles(batch, own.shift.mean(), NAMING_REACH * half_width, feature),
-        }
+        names = _unimod_titles(batch, own.shift.mean(), NAMING_REACH * half_width, feature)
+        yield Shift(own.shift.mean(), n, chance[row], expect[row], str(feature), names)
 
 
 def _differences(batch: Batch) -> Differences:

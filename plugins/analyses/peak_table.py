@@ -1,20 +1,24 @@
 """Gathers the hypotheses of a batch, and lists the peaks that they and the search explain."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from msensemble.plugin import Floats, Ints, side_by_side
+
 from .artefacts import common_shifts, methionine_losses, opportunity, shifted_peptides, small_losses
-from .batch import NONE, Batch, Spans
+from .batch import NONE, Batch, Rows, Spans, first_of_each
 from .cleavages import irregular_cleavages, missed_cleavages
 from .disulfides import disulfides
 from .foreign import background_satellites, listed_masses, polymer_ladders
 from .glycans import glycopeptides
 from .hypotheses import Cause, Hypotheses
-from .inference import Inference, Verdicts
+from .inference import Inference, Trial, Verdicts
 from .substitutions import substitutions
 from .termini import c_termini, n_termini
 
@@ -25,96 +29,126 @@ OF_THE_PROTEIN = (
 FOREIGN = (listed_masses, background_satellites, polymer_ladders)
 PEPTIDE = Cause("peptide", "peptide", rate=1.0)
 
+Source = Callable[[Batch], Iterable[Hypotheses]]
+Judged = tuple[Verdicts, list[Hypotheses]]  # and the hypotheses that their `cause` counts
 
-def explained_peaks(batch: Batch) -> pd.DataFrame:
-    """A row for each. `peak`, `parent`, `protein`, `start` and `stop` are rows of the batch's."""
-    foreign = [own for source in FOREIGN for own in source(batch)]
+
+@dataclass(frozen=True)
+class Explained(Rows):
+    """A row for each peak. The numbers are rows and places of the batch, or NONE."""
+
+    peak: Ints
+    explanation: Any  # an array of strings
+    cause: Any  # its words, as a `pd.Categorical`; and likewise its kind and topic
+    kind: Any
+    topic: Any
+    protein: Ints
+    start: Ints
+    stop: Ints
+    parent: Ints
+    error_ppm: Floats
+    q_value: Floats
+
+    def sure_of_protein(self) -> "Explained":
+        """The rows that are of an identified protein, and no guess."""
+        return self[(self.protein != NONE) & (self.kind != "substitution")]
+
+
+def explained_peaks(batch: Batch) -> Explained:
     is_other = ~batch.is_open
     is_other[batch.matches.peak] = False
+    foreign = list(chain(*_for_each(FOREIGN, lambda source: list(source(batch)), batch)))
     # Background is easy to name, and would hide the errors of the rest in a shared error rate.
-    others = Inference(batch, np.flatnonzero(is_other))
-    others.add(foreign)
-    parts = [_listed(others.verdicts(), others.hypotheses)]
-    if batch.identified:
-        unmatched = Inference(batch, np.flatnonzero(batch.is_open))
-        unmatched.add([*foreign, *(own for source in OF_THE_PROTEIN for own in source(batch))])
-        unmatched.add(_second_shifts(batch, _listed(unmatched.verdicts(), unmatched.hypotheses)))
-        parts += [_matched(batch), _listed(unmatched.verdicts(), unmatched.hypotheses)]
-    return pd.concat(parts, ignore_index=True)
+    others = partial(_of_others, batch, np.flatnonzero(is_other), foreign)
+    if not batch.identified:
+        return _listed(*others())
+    unmatched = Inference(batch, np.flatnonzero(batch.is_open))
+    sources = [lambda _: foreign, *OF_THE_PROTEIN]
+    by_source = _for_each(sources, lambda source: list(map(unmatched.trial, source(batch))), batch)
+    tasks = [others, partial(_of_matches, batch), partial(_of_unmatched, unmatched, by_source)]
+    parts, hypotheses = [], list[Hypotheses]()
+    for verdicts, own in side_by_side(tasks, batch.threads):
+        parts.append(replace(verdicts, cause=verdicts.cause + len(hypotheses)))
+        hypotheses += own
+    return _listed(Verdicts.joined(parts), hypotheses)
 
 
-def sure_of_protein(explained: pd.DataFrame) -> pd.DataFrame:
-    """The rows that are of an identified protein, and no guess."""
-    return explained[(explained.protein != NONE) & (explained.kind != "substitution")]
+def _for_each(sources: Sequence[Source], work: Callable[[Source], Any], batch: Batch) -> list[Any]:
+    return side_by_side([partial(work, source) for source in sources], batch.threads)
 
 
-def spans_of(batch: Batch, rows: pd.DataFrame) -> Spans:
-    return batch.spans(*(rows[name].to_numpy() for name in ("protein", "start", "stop")))
+def _of_others(batch: Batch, rows: Ints, foreign: Sequence[Hypotheses]) -> Judged:
+    inference = Inference(batch, rows)
+    return _judged(inference, list(map(inference.trial, foreign)))
 
 
-def _second_shifts(batch: Batch, explained: pd.DataFrame) -> list[Hypotheses]:
+def _of_unmatched(inference: Inference, by_source: Sequence[Sequence[Trial]]) -> Judged:
+    trials = list(chain(*by_source))
+    firsts = _listed(*_judged(inference, trials)).sure_of_protein()
+    trials += map(inference.trial, _second_shifts(inference.batch, firsts))
+    return _judged(inference, trials)
+
+
+def _judged(inference: Inference, trials: Sequence[Trial]) -> Judged:
+    return inference.verdicts(trials), [own.hypotheses for own in trials]
+
+
+def _second_shifts(batch: Batch, firsts: Explained) -> list[Hypotheses]:
     """The commonest shifts, on top of an explanation of another topic."""
-    firsts = sure_of_protein(explained)
-    peak, words = firsts.peak.to_numpy(), firsts.explanation.tolist()
-    calculated = batch.peaks.mz[peak] / (1 + 1e-6 * firsts.error_ppm.to_numpy())
-    spans = replace(spans_of(batch, firsts), mz=calculated)
+    calculated = batch.peaks.mz[firsts.peak] / (1 + 1e-6 * firsts.error_ppm)
+    spans = Spans(firsts.protein, firsts.start, firsts.stop, calculated)
     return [
         Hypotheses.of_spans(
             batch,
             shift.cause,
             spans,
             weight=opportunity(batch, spans, shift)
-            * batch.prominence_of(peak)
-            * (firsts.topic != shift.cause.topic).to_numpy(),
+            * batch.prominence_of(firsts.peak)
+            * (firsts.topic != shift.cause.topic),
             shift=batch.mass(shift.formula),
-            parent=peak,
-            describe=partial(_both, words, shift.cause.words),
+            parent=firsts.peak,
+            describe=partial(_both, firsts.explanation, shift.cause.words),
         )
         for shift in common_shifts(batch)
     ]
 
 
-def _both(firsts: list[str], second: str, row: int) -> str:
-    return f"{firsts[row]}, {second}"
+def _both(firsts: Any, second: str, rows: list[int]) -> list[str]:
+    return [f"{first}, {second}" for first in firsts[rows]]
 
 
-def _matched(batch: Batch) -> pd.DataFrame:
+def _of_matches(batch: Batch) -> Judged:
     """Of forms that share a peak, the likeliest."""
-    matches = batch.matches[np.argsort(-batch.matches.detectability, kind="stable")]
-    matches = matches[np.unique(matches.peak, return_index=True)[1]]
-    n_peaks = len(matches.peak)
-    verdicts = Verdicts(
-        matches.peak,
-        np.zeros(n_peaks, int),
-        np.arange(n_peaks),
-        matches.error,
-        np.full(n_peaks, np.nan),
-    )
-    return _listed(verdicts, [Hypotheses.of_spans(batch, PEPTIDE, matches)])
+    matches = batch.matches
+    rows = first_of_each(matches.peak, matches.detectability)
+    cause, q_value = np.zeros(len(rows), int), np.full(len(rows), np.nan)
+    verdicts = Verdicts(matches.peak[rows], cause, rows, matches.error[rows], q_value)
+    return verdicts, [Hypotheses.of_spans(batch, PEPTIDE, matches)]
 
 
-def _listed(verdicts: Verdicts, hypotheses: Sequence[Hypotheses]) -> pd.DataFrame:
-    origins = {
-        name: np.full(len(verdicts.peak), NONE) for name in ("protein", "start", "stop", "parent")
-    }
-    for cause in np.unique(verdicts.cause):
-        is_own = verdicts.cause == cause
-        for name, values in hypotheses[cause].origins(verdicts.row[is_own]).items():
-            origins[name][is_own] = values
-    chosen = [hypotheses[cause] for cause in verdicts.cause.tolist()]
-    words = [
-        own.describe(row) if own.describe else own.cause.words
-        for own, row in zip(chosen, verdicts.row.tolist(), strict=True)
-    ]
-    return pd.DataFrame(
-        {
-            "peak": verdicts.peak,
-            "explanation": pd.Series(words, dtype=object),
-            "cause": pd.Series([own.cause.words for own in chosen], dtype=object),
-            "kind": pd.Series([own.cause.kind for own in chosen], dtype=object),
-            "topic": pd.Series([own.cause.topic for own in chosen], dtype=object),
-            **origins,
-            "error_ppm": verdicts.error,
-            "q_value": verdicts.q_value,
-        }
+def _listed(verdicts: Verdicts, hypotheses: Sequence[Hypotheses]) -> Explained:
+    causes, n_peaks = [own.cause for own in hypotheses], len(verdicts.peak)
+    origins = {name: np.full(n_peaks, NONE) for name in ("protein", "start", "stop", "parent")}
+    words = np.empty(n_peaks, object)
+    by_cause = np.argsort(verdicts.cause, kind="stable")
+    borders = np.cumsum(np.bincount(verdicts.cause, minlength=len(causes)))
+    for own, places in zip(hypotheses, np.split(by_cause, borders), strict=False):
+        if len(rows := verdicts.row[places]):
+            words[places] = own.describe(rows.tolist()) if own.describe else own.cause.words
+            for name, values in own.origins(rows).items():
+                origins[name][places] = values
+
+    def of_each_peak(of_causes: list[str]) -> pd.Categorical:
+        codes, distinct = pd.factorize(np.array(of_causes, object))
+        return pd.Categorical.from_codes(codes[verdicts.cause], pd.Index(distinct, object))
+
+    return Explained(
+        peak=verdicts.peak,
+        explanation=words,
+        cause=of_each_peak([cause.words for cause in causes]),
+        kind=of_each_peak([cause.kind for cause in causes]),
+        topic=of_each_peak([cause.topic for cause in causes]),
+        **origins,
+        error_ppm=verdicts.error,
+        q_value=verdicts.q_value,
     )

@@ -5,15 +5,17 @@ should have shown, the long ones most, and has other peaks in their place, some 
 substitution away. The likelihoods of the two are compared, each averaged over the abundance.
 """
 
+from collections.abc import Callable, Iterator
+from functools import partial
+
 import numpy as np
-import pandas as pd
 
-from msensemble.plugin import Bools, Floats, Ints
+from msensemble.plugin import Bools, Floats, Ints, side_by_side
 
-from .batch import Batch, SoughtForms, Spans, is_among, sums
+from .batch import Batch, SoughtForms, Spans, first_of_each, is_among, sums
 from .cleavages import visibility
 from .inference import pairs_of
-from .peak_table import spans_of, sure_of_protein
+from .peak_table import Explained
 from .substitutions import LEAST_DETECTABILITY, variants
 
 DIVERGENCES = (0.02, 0.04, 0.08, 0.16)  # shares of residues that differ, taken as equally likely
@@ -27,12 +29,12 @@ LISTED_SHARE = 0.6  # of the single substitutions between relatives, `variants` 
 EVEN_SHARE_LEFT, LOG_ODDS_RANGE = 0.55, 6.0
 
 
-def are_relatives(batch: Batch, explained: pd.DataFrame) -> Bools:
+def are_relatives(batch: Batch, explained: Explained) -> Bools:
     """For each of `batch.identified`."""
     return relative_log_odds(batch, explained) > 0
 
 
-def relative_log_odds(batch: Batch, explained: pd.DataFrame) -> Floats:
+def relative_log_odds(batch: Batch, explained: Explained) -> Floats:
     peaks, is_left = batch.peaks, batch.is_open.copy()
     is_left[explained.peak[explained.kind != "substitution"]] = False
     n_left = sums(peaks.spot, 1.0 * is_left)[batch.spot_of_protein]
@@ -43,44 +45,60 @@ def relative_log_odds(batch: Batch, explained: pd.DataFrame) -> Floats:
     return beforehand + _log_ratio(batch, explained, np.flatnonzero(is_left), n_left)
 
 
-def _log_ratio(batch: Batch, explained: pd.DataFrame, left: Ints, n_left: Floats) -> Floats:
+def _log_ratio(batch: Batch, explained: Explained, left: Ints, n_left: Floats) -> Floats:
     """A segment runs from one cleavage site to the next. If it differs, so do all its peptides."""
     n_proteins, peptides = len(batch.identified), _peptides_in_range(batch)
-    shown = batch.key(batch.matches), batch.key(spans_of(batch, sure_of_protein(explained)))
+    shown = batch.key(batch.matches), batch.key(explained.sure_of_protein())
     is_seen = is_among(batch.key(peptides), np.concatenate(shown))
-    odds = _odds_by_regime(batch, peptides)
-    terms = np.log(np.where(is_seen, odds, 1) / (1 + odds))
-    as_entry = np.array([sums(peptides.protein, row, n_proteins) for row in terms])
-
     segments = _segments(batch)
     length, is_bare = segments.stop - segments.start, ~batch.is_covered(segments)
     segment = _longest_in(peptides, segments, length * is_bare)
     rows = np.flatnonzero(~is_seen & is_bare[segment])
-    missing, segment, odds = peptides[rows], segment[rows], odds[:, rows]
-    support = _substitution_support(batch, missing, left)
-    seen = peptides[is_seen]
+    missing, seen = peptides[rows], peptides[is_seen]
+    lacking, of_lacking = np.unique(segment[rows], return_inverse=True)
+    lacking_protein = segments.protein[lacking]
 
-    as_relative = []
-    for divergence in DIVERGENCES:
+    def log_likelihoods() -> Floats:
+        """Of each protein as the entry that it is, in shape (regimes, proteins)."""
+        shown = [sums(seen.protein, np.log(odds), n_proteins) for odds in _odds(batch, seen)]
+        every = [
+            sums(peptides.protein, np.log1p(odds), n_proteins) for odds in _odds(batch, peptides)
+        ]
+        return np.subtract(shown, every)
+
+    tasks: list[Callable[[], Floats]] = [
+        partial(_substitution_support, batch, missing, left),
+        log_likelihoods,
+    ]
+    support, as_entry = side_by_side(tasks, batch.threads)
+
+    def as_relative(divergence: float) -> Floats:
+        """Likewise, if so great a share of its residues differs."""
         # The peptides that differ need peaks, and there may be too few left.
         n_needed = sums(seen.protein, (1 - divergence) ** (seen.start - seen.stop) - 1, n_proteins)
         room = np.minimum(n_left / np.maximum(n_needed, 1), 1)
         is_listed = LISTED_SHARE * _single_share(divergence, missing.stop - missing.start)
         elsewhere = room[missing.protein] * (1 + is_listed * (support - 1))
-        is_same = (1 - divergence) ** length
-        for regime, own_odds in zip(as_entry, odds, strict=True):
-            gain = np.exp(sums(segment, np.log1p(own_odds * elsewhere), len(length)))
-            by_segment = np.log(is_same + is_bare * (1 - is_same) * gain)
-            as_relative.append(regime + sums(segments.protein, by_segment, n_proteins))
-    return _log_mean_exp(as_relative) - _log_mean_exp(list(as_entry))
+        # A bare segment with no missing peptide is as likely either way, and adds nothing.
+        unchanged = np.log1p(-divergence) * sums(segments.protein, length * ~is_bare, n_proteins)
+        is_same, changes = (1 - divergence) ** length[lacking], []
+        for odds in _odds(batch, missing):
+            gain = np.exp(sums(of_lacking, np.log1p(odds * elsewhere), len(lacking)))
+            changes.append(
+                sums(lacking_protein, np.log(is_same + (1 - is_same) * gain), n_proteins)
+            )
+        return as_entry + unchanged + changes
+
+    by_divergence = side_by_side([partial(as_relative, own) for own in DIVERGENCES], batch.threads)
+    return _log_mean_exp(np.vstack(by_divergence)) - _log_mean_exp(as_entry)
 
 
-def _odds_by_regime(batch: Batch, peptides: SoughtForms) -> Floats:
-    """That each peptide shows, of shape (regimes, peptides)."""
+def _odds(batch: Batch, peptides: SoughtForms) -> Iterator[Floats]:
+    """That each peptide shows, in one regime after another."""
     predicted = peptides.detectability / (1 - peptides.detectability) / TYPICAL_ODDS
     shapes = [predicted**power for power in CONTRASTS]
     shapes.append(predicted * visibility(batch, peptides))  # where arginine counts for even more
-    return np.vstack([np.outer(ABUNDANCES, TYPICAL_ODDS * shape) for shape in shapes])
+    return (abundance * TYPICAL_ODDS * shape for shape in shapes for abundance in ABUNDANCES)
 
 
 def _single_share(divergence: float, length: Ints) -> Floats:
@@ -110,9 +128,8 @@ def _peptides_in_range(batch: Batch) -> SoughtForms:
     """The likeliest form of each of the enzyme's peptides."""
     forms = batch.forms
     is_inside = batch.is_in_range(batch.spot_of_protein[forms.protein], forms.mz)
-    forms = forms[is_inside & batch.is_regular]
-    forms = forms[np.argsort(-forms.detectability, kind="stable")]
-    return forms[np.unique(forms.peptide, return_index=True)[1]]
+    rows = np.flatnonzero(is_inside & batch.is_regular)
+    return forms[rows[first_of_each(forms.peptide[rows], forms.detectability[rows])]]
 
 
 def _substitution_support(batch: Batch, peptides: SoughtForms, left: Ints) -> Floats:
@@ -128,5 +145,6 @@ def _substitution_support(batch: Batch, peptides: SoughtForms, left: Ints) -> Fl
     return support
 
 
-def _log_mean_exp(rows: list[Floats]) -> Floats:
-    return np.logaddexp.reduce(rows) - np.log(len(rows))
+def _log_mean_exp(rows: Floats) -> Floats:
+    highest = np.max(rows, axis=0)
+    return highest + np.log(np.exp(rows - highest).mean(axis=0))

@@ -1,6 +1,7 @@
 """One residue in place of another, in a peptide that should have shown and did not."""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -20,6 +21,7 @@ GENETIC_CODE = "FFLLSSSSYY**CC*WLLLLPPPPHHQQRRRRIIIMTTTTNNKKSSRRVVVVAAAADDEEGGGG
 NEVER_REPLACED, NEVER_GAINED = "KRC*", "KRC*"
 
 
+@cache
 def point_mutations() -> list[tuple[str, str]]:
     """The exchanges that one changed base can make."""
     code = dict(zip(product("TCAG", repeat=3), GENETIC_CODE, strict=True))
@@ -52,7 +54,8 @@ def variants(batch: Batch, peptides: Spans, weight: Floats) -> tuple[Hypotheses,
     exchanges = list(names)
     replaces = letter_table({r: [r == old for old, _ in exchanges] for r in AMINO_ACIDS})
     n_ways = batch.peptides(peptides).sum_residues(replaces)
-    row, exchange = np.nonzero(n_ways)
+    ways = np.flatnonzero(n_ways.ravel() > 0)
+    row, exchange = np.divmod(ways, len(exchanges))
 
     def describe(chosen: int) -> str:
         old, _ = key = exchanges[exchange[chosen]]
@@ -61,9 +64,9 @@ def variants(batch: Batch, peptides: Spans, weight: Floats) -> tuple[Hypotheses,
     hypotheses = Hypotheses.of_spans(
         batch,
         CAUSE,
-        peptides[row],
-        weight=weight[row] * n_ways[row, exchange] / n_ways.sum(axis=1)[row],
+        peptides.plain[row],
+        weight=weight[row] * n_ways.take(ways) / n_ways.sum(axis=1)[row],
         shift=np.array([shift for _, shift in exchanges])[exchange],
-        describe=describe,
+        describe=lambda shown: list(map(describe, shown)),
     )
     return hypotheses, row

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from msensemble.plugin import Bools, Ints, expand_counts
 
@@ -38,7 +37,8 @@ def signal_sites(batch: Batch) -> Bools:
     place = np.minimum(place, batch.borders[1:, None])
 
     def in_window(letters: str) -> Ints:
-        return sliding_window_view(batch.is_one_of(place, letters), CORE_LENGTH, axis=1).sum(axis=2)
+        before = np.pad(batch.is_one_of(place, letters).cumsum(axis=1), ((0, 0), (1, 0)))
+        return before[:, CORE_LENGTH:] - before[:, :-CORE_LENGTH]
 
     is_core = (in_window("AILMFVWC") >= LEAST_HYDROPHOBIC) & (in_window("DEKR") == 0)
     length = np.array(SIGNAL_LENGTHS)
@@ -62,7 +62,7 @@ def n_termini(batch: Batch) -> Iterator[Hypotheses]:
     is_near = (n_missed <= batch.digestion.missed_cleavages) & (spans.start < last)
     row, step = expand_counts((last - spans.start) * is_near)
     pieces = batch.spans(spans.protein[row], spans.start[row] + step + 1, spans.stop[row])
-    pieces = pieces[~np.isin(pieces.start, spans.start)]
+    pieces = pieces[~batch.is_at(pieces.start, spans.start)]
     pieces = pieces[np.unique(batch.key(pieces), return_index=True)[1]]
 
     is_signal = signal_sites(batch)[pieces.start]
@@ -82,7 +82,11 @@ def n_termini(batch: Batch) -> Iterator[Hypotheses]:
     cyclic = pieces[is_signal & batch.is_one_of(pieces.start, "Q")]
     words = f"{AFTER_SIGNAL.words}, pyroglutamate"
     yield Hypotheses.of_spans(
-        batch, AFTER_SIGNAL, cyclic, shift=-batch.mass("H3N1"), describe=lambda _: words
+        batch,
+        AFTER_SIGNAL,
+        cyclic,
+        shift=-batch.mass("H3N1"),
+        describe=lambda shown: [words] * len(shown),
     )
     whole = spans[(spans.start <= origin + 1) & (n_missed <= batch.digestion.missed_cleavages)]
     acetylated = replace(whole, mz=whole.mz + batch.mass("C2H2O1"))

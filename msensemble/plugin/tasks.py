@@ -1,0 +1,34 @@
+"""Lets independent steps share the cores."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from operator import call
+from typing import TypeVar
+
+from ..threads import thread_count, thread_map
+
+Result = TypeVar("Result")
+
+
+def side_by_side(tasks: Iterable[Callable[[], Result]], threads: int) -> list[Result]:
+    """Runs tasks on several threads. Only those gain that spend their time on large arrays.
+
+    Args:
+        tasks: Functions without arguments, of which none changes what another reads.
+        threads: At most so many run at once, as `evidence.settings.threads`; -1 is every core.
+
+    Returns:
+        What each returned, in the order of the tasks.
+    """
+    return list(thread_map(call, tasks, threads))
+
+
+@contextmanager
+def meanwhile(task: Callable[[], Result], threads: int) -> Iterator[Callable[[], Result]]:
+    """Yields a function that gives the task's result. A second thread starts on it at once."""
+    if thread_count(threads) == 1:
+        yield task
+        return
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(task).result
