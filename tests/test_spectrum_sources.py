@@ -203,3 +203,19 @@ def test_threads_unpack_a_zip_whole(tmp_path):
 
 def test_typed_masses_are_one_list_in_any_order():
     assert pick([str(mz) for mz in MZ[[0, 2, 4, 1, 3, 5]]]).mz.tolist() == MZ.tolist()
+
+
+def test_a_profile_of_an_image_is_read_from_its_place_in_the_ibd(tmp_path):
+    experiment, mz = pyopenms.MSExperiment(), np.linspace(800, 1200, 20_000)
+    for x in (1, 2):
+        spectrum = pyopenms.MSSpectrum()
+        spectrum.set_peaks((mz + x, np.arange(20_000.0) * x))
+        spectrum.setMetaValue("imzml:x", x)
+        spectrum.setMetaValue("imzml:y", 1)
+        experiment.addSpectrum(spectrum)
+    pyopenms.ImzMLFile().store(str(image := tmp_path / "tissue.imzML"), experiment)
+    assert_is_the_list(read(image)[1:], mz + 2, np.arange(20_000) * 2)
+    arrays = image.with_suffix(".ibd")
+    arrays.write_bytes(arrays.read_bytes()[:-9])
+    with pytest.raises(InputError, match="cannot be read"):
+        read(image)
