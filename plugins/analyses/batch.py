@@ -33,6 +33,7 @@ MORE_MISSED_CLEAVAGES = 2  # than the search allowed
 SIGNAL_PEPTIDE_MASS = 8000.0  # at most; the first peptide of a precursor is that much too heavy
 HEIGHT_POWER, MOST_LOG_PROMINENCE = 0.8, 3.0  # chosen on the reflector plate
 FEWEST_PEAKS_FOR_THREADS = 30_000  # on shorter arrays, threads mostly wait for each other
+SPOT_STRIDE = 1e5  # above any m/z, so that spot × this + m/z sorts the peaks of a batch
 NONE = -1  # in place of a row
 
 

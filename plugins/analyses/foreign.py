@@ -14,9 +14,8 @@ from msensemble.plugin import (
 )
 
 from .artefacts import SMALL_LOSSES, apparent_mz, common_shifts
-from .batch import Batch
+from .batch import SPOT_STRIDE, Batch
 from .hypotheses import Cause, Hypotheses
-from .inference import SPOT_STRIDE
 
 MATRIX = Cause("matrix", "matrix", 0.05, blur=30.0)  # clusters lie off the line of the peptides
 CALIBRANT = Cause("calibrant", "contaminant", 0.9)

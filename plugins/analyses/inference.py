@@ -17,7 +17,6 @@ from .hypotheses import Hypotheses
 
 MOST_FALSE_SHARE = 0.05
 LEAST_ODDS = 0.5  # against chance, so that sure explanations carry no poor ones in with them
-SPOT_STRIDE = 1e5  # above any m/z, so that spot × this + m/z sorts the peaks of a batch
 WINDOW = 6.0  # scales of the mass error in which a hypothesis is tried; weak peaks stray far
 # In peaks: how much a cause's first rate counts in the batch's, and the batch's in a spot's.
 FIRST_RATE_WEIGHT, BATCH_RATE_WEIGHT = 1.0, 1.5

@@ -18,9 +18,8 @@ from msensemble.plugin import (
     expand_counts,
 )
 
-from .batch import Batch, Rows, batches
+from .batch import SPOT_STRIDE, Batch, Rows, batches
 from .columns import table_of
-from .inference import SPOT_STRIDE
 
 LARGEST_SHIFT = 350.0  # Da; holds the usual tags and labels
 HALF_WIDTH = 1.5  # of a shift, in scales of the mass error
