@@ -74,7 +74,7 @@ def test_plugins_lists_the_built_ins(run):
         ("identify cut.mzML.gz --fasta {db}", "cut.mzML.gz: the gzip data is truncated"),
         ("identify {plate} --fasta absent.fasta", "absent.fasta: no such file"),
         ("identify {plate} --fasta empty.mzML", "empty.mzML: the file is empty"),
-        ("identify {plate}", "at least one protein database"),
+        ("identify {plate}", "name one with --fasta"),
         ("identify {plate} --fasta {db} --scorer best", "there is no scorer 'best'"),
         ("identify {plate} --fasta {db} --scorer poisson(x=1)", "unexpected keyword argument 'x'"),
         ("identify {plate} --fasta {db} --variable Oxidation(m", "did you mean 'Oxidation (M)'"),

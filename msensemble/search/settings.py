@@ -74,7 +74,7 @@ class Settings:
         if self.ion is not None:
             object.__setattr__(self, "ion", _ion_name(self.ion))
         rules = {
-            "fasta must name at least one protein database": self.fasta,
+            "no protein database was given; name one with --fasta, or fasta= in Python": self.fasta,
             "tolerance must be 0 to 2000 ppm": 0 <= self.tolerance <= 2000,
             "fdr must be a share between 0 and 1": 0 < self.fdr < 1,
             "max_components must be 1, 2 or 3": 1 <= self.max_components <= 3,
