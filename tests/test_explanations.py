@@ -162,6 +162,36 @@ def test_glycans_and_substitutions_are_named(secreted):
     assert not secreted.proteins.relative.any()
 
 
+def test_a_doubtful_peak_moves_no_end(fasta, monkeypatch):
+    monkeypatch.setattr("msensemble_plugins.analyses.chains.SURE_Q_VALUE", -1)
+    peptides = [*cut(CORE)[1:], "EVQLVESGGGLVQPGGSLR", TAIL[:-1]]
+    (chain,) = identify(spot(list(map(weigh, peptides))), fasta).tables["chains"].itertuples()
+    assert (chain.start, chain.end) == (1, len(SECRETED))
+    assert chain.n_terminus == "not sure; one peak suggests: after a signal peptide"
+    assert chain.c_terminus == "not sure; one peak suggests: without its last K or R"
+
+
+def test_a_match_in_a_signal_peptide_does_not_show_that_it_was_kept(fasta):
+    peptides = [SECRETED[:38], *cut(CORE)[1:]]
+    result = identify(spot(list(map(weigh, peptides))), fasta, mass_range=(700, 5000))
+    assert result.peptides.query("matched").start.min() == 1
+    assert result.tables["chains"].n_terminus.item().startswith("not sure; a match lies in")
+
+
+def test_a_side_product_of_a_background_peak_names_that_peak(fasta):
+    trypsin = [842.5094, 1045.5637, 2211.1040]
+    spots = [
+        spot([*map(weigh, cut(PROTEINS[name])), *trypsin, 2211.1040 + 57.0215], name)
+        for name in list(PROTEINS)[1:4]
+    ]
+    peaks = identify(spots, fasta).peaks
+    children = peaks[peaks.explanation.str.startswith("background peak")]
+    parents = peaks.set_index(["spectrum", "peak"]).mz
+    assert len(children)
+    for child in children.itertuples():
+        assert parents[child.spectrum, child.parent_peak] == pytest.approx(2211.104, abs=0.1)
+
+
 def test_a_chain_is_whole_unless_a_peak_shows_its_end(fasta):
     (chain,) = identify(spot(list(map(weigh, cut(CORE)[1:]))), fasta).tables["chains"].itertuples()
     assert (chain.start, chain.end) == (1, len(SECRETED))

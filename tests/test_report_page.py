@@ -277,7 +277,7 @@ def test_what_the_analyses_add_is_put_in_words(show, example_result):
             *("Carnivora (order)", "run msensemble zooms on", "but doubtful", "is wrong is 12%"),
             *("mature chain is residues 25–416", "after a signal peptide"),
         ],
-        "#spot=plate+spot%3DA2": ["A relative of this entry: SIM002"],
+        "#spot=plate+spot%3DA2": ["This entry or a relative: SIM002"],
         "#spot=plate+spot%3DB2&component=2": ["A contaminant: SIM006"],
         "#view=summary": ["+14.02", "Methyl", "oxidised M", "Carnivora (1 spectrum)"],
     }

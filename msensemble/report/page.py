@@ -82,7 +82,7 @@ def _spots(spectra: pd.DataFrame, found: list[findings.IdentifiedHit]) -> list[S
     proteins = defaultdict(list)
     for hit in found:
         if not hit.contaminant:
-            proteins[hit.spectrum].append("a relative of " * hit.relative + hit.protein)
+            proteins[hit.spectrum].append("perhaps a relative of " * hit.relative + hit.protein)
     columns = (texts_of(spectra, column) for column in ("spectrum", "sample_name", "status"))
     spots = []
     for name, own_name, status in zip(*columns, strict=True):

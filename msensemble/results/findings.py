@@ -154,8 +154,8 @@ def describe_cautions(found: list[IdentifiedHit]) -> list[str]:
     real, lines = [hit for hit in found if not hit.contaminant], []
     if spectra := dict.fromkeys(hit.spectrum for hit in real if hit.relative):
         lines.append(
-            f"In {_spectra(len(spectra))} the peaks point to a relative of the entry, and not to "
-            f"the entry itself: {some_of(spectra, 3)}."
+            f"In {_spectra(len(spectra))} the protein may be a relative of the entry that is named: "
+            f"{some_of(spectra, 3)}."
         )
     if spectra := dict.fromkeys(hit.spectrum for hit in real if hit.collagen):
         lines.append(

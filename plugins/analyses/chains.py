@@ -11,7 +11,7 @@ from msensemble.plugin import Bools
 
 from .batch import Batch
 from .peak_table import Explained
-from .termini import NEW_C_TERMINI, NEW_N_TERMINI, signal_sites
+from .termini import NEW_C_TERMINI, NEW_N_TERMINI, SIGNAL_LENGTHS, signal_sites
 
 COLUMNS = {
     **{"spectrum": str, "component": int, "identified": bool, "protein": str},
@@ -56,7 +56,7 @@ def chain_rows(batch: Batch, explained: Explained) -> Iterator[tuple[object, ...
     np.maximum.at(latest, sure.protein, sure.stop)
     for protein in np.flatnonzero(latest).tolist():
         border, peaks, found = borders[protein], findings[protein], batch.identified[protein]
-        first = _n_terminus(batch, border + 1, int(earliest[protein]), peaks, is_signal_site)
+        first = _n_terminus(batch, protein, int(earliest[protein]), peaks, is_signal_site)
         last = _c_terminus(borders[protein + 1], int(latest[protein]), peaks)
         coverage = int(n_covered[last.place] - n_covered[first.place]) / (last.place - first.place)
         yield (
@@ -67,18 +67,20 @@ def chain_rows(batch: Batch, explained: Explained) -> Iterator[tuple[object, ...
 
 
 def _n_terminus(
-    batch: Batch, origin: int, earliest: int, peaks: list[Finding], is_signal_site: Bools
+    batch: Batch, protein: int, earliest: int, peaks: list[Finding], is_signal_site: Bools
 ) -> End:
     """`earliest` is the start of the first peptide seen."""
+    origin, stop = int(batch.borders[protein]) + 1, int(batch.borders[protein + 1])
     for peak in peaks:
         if peak.cause in NEW_ENDS_AT_N and peak.start == earliest:
             words = peak.explanation.removeprefix("N-terminus ").removesuffix(", oxidised M")
-            return End(earliest, _hedged(words, peak.q_value))
-    if earliest == origin:
-        return End(origin, AS_IN_FASTA)
+            return End(earliest, words) if _is_sure(peak) else End(origin, _as_a_hint(words))
     before = batch.residues[origin:earliest].tobytes().decode()
-    if before == "M":
-        return End(earliest, "without the first M")
+    if before in ("", "M"):
+        # A signal peptide is seldom kept, so the match may well be chance.
+        if is_signal_site[origin : min(origin + SIGNAL_LENGTHS.stop, stop)].any():
+            return End(origin, "not sure; a match lies in what may be a signal peptide")
+        return End(earliest, "without the first M" if before else AS_IN_FASTA)
     if is_signal_site[earliest]:
         return End(earliest, "after a signal peptide")
     # Furin and its kin cut after arginines. So does trypsin, and only their place tells.
@@ -96,12 +98,17 @@ def _is_propeptide(sequence: str) -> bool:
 def _c_terminus(stop: int, latest: int, peaks: list[Finding]) -> End:
     for peak in peaks:
         if peak.cause in NEW_ENDS_AT_C and peak.stop == latest:
-            return End(latest, _hedged(peak.cause.removeprefix("C-terminus "), peak.q_value))
+            words = peak.cause.removeprefix("C-terminus ")
+            return End(latest, words) if _is_sure(peak) else End(stop, _as_a_hint(words))
     return End(stop, AS_IN_FASTA if latest == stop else NOT_SEEN)
 
 
-def _hedged(words: str, q_value: float) -> str:
-    return words if q_value <= SURE_Q_VALUE else f"probably {words}"
+def _is_sure(peak: Finding) -> bool:
+    return peak.q_value <= SURE_Q_VALUE
+
+
+def _as_a_hint(words: str) -> str:
+    return f"not sure; one peak suggests: {words}"
 
 
 def _listed(peaks: list[Finding], kind: str, batch: Batch) -> str:

@@ -96,9 +96,7 @@ def _peak_columns(batch: Batch, explained: Explained) -> pd.DataFrame:
         "sequence": texts(sequences),
         "start": unless(is_foreign, explained.start - batch.borders[protein]),
         "end": unless(is_foreign, explained.stop - batch.borders[protein] - 1),
-        "parent_peak": unless(
-            is_foreign | (explained.parent == NONE), batch.peaks.number[explained.parent]
-        ),
+        "parent_peak": unless(explained.parent == NONE, batch.peaks.number[explained.parent]),
         "error_ppm": explained.error_ppm,
         "q_value": explained.q_value,
     }

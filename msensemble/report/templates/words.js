@@ -37,7 +37,7 @@ const taxonOf = (hit) => (hit.identified && hit.taxon) || "";
 
 // What a reader of an identified protein's name alone would miss.
 const tagsOf = (hit) => (hit.contaminant ? ["contaminant"]
-  : present([hit.error_probability > data.doubtful && "doubtful", hit.relative > 0 && "a relative of"]));
+  : present([hit.error_probability > data.doubtful && "doubtful", hit.relative > 0 && "perhaps a relative of"]));
 
 function proteinLine(hit, name = hit.protein, taxon = taxonOf(hit)) {
   const about = [proteinName(hit), taxon].filter(Boolean).join(" · ");
@@ -55,7 +55,7 @@ const MOST_OF_GROUP = 12;
 function verdictOf(spot, { best, chain }) {
   const isAccepted = best.identified > 0;
   const opening = !isAccepted ? (spot.best.length > 1 ? "Rejected" : "Not identified")
-    : best.contaminant ? "A contaminant" : best.relative ? "A relative of this entry"
+    : best.contaminant ? "A contaminant" : best.relative ? "This entry or a relative"
     : best.error_probability > data.doubtful ? "Identified, but doubtful" : "Identified";
   const group = groupOf(best), taxon = taxonOf(best);
   return [
@@ -67,8 +67,8 @@ function verdictOf(spot, { best, chain }) {
       `The probability that the hit is wrong is ${chanceOfError(best)}.`),
     isAccepted && best.contaminant > 0 &&
       paragraph("Such a protein comes with the preparation, and does not say what the sample is."),
-    isAccepted && best.relative > 0 && paragraph("The peaks point to a relative of this entry, such as the same ",
-      "protein of another species, and not to the entry itself. The FASTA may lack the right sequence."),
+    isAccepted && best.relative > 0 && paragraph("Likely peptides are missing and other peaks are left over, so this ",
+      "may be a relative of the entry, such as the same protein of another species. A mixture can look the same."),
     taxon && paragraph("Judged against the FASTA, the peaks support ", html("b", {}, taxon),
       best.taxon_rank === "species" ? "." : ` (${best.taxon_rank.replace("no rank", "clade")}), and nothing narrower.`),
     isAccepted && best.collagen > 0 && paragraph("This is a collagen. For its markers, the tied species and deamidation, run ",
