@@ -35,7 +35,7 @@ def fit_rows() -> Iterator[Row]:
     model = thesis(max_features=5, grid=(2, 6), ncl_strength=1.0)
     ours = seconds(partial(model.fit, X, y), 20)
     theirs = seconds(partial(RandomForestRegressor(500).fit, X, y), 3)
-    yield "thesis ensemble fit, Friedman 200×10", "forest of 500 trees", ours, theirs, 25
+    yield "thesis ensemble fit, Friedman 200×10", "forest of 500 trees", ours, theirs, 30
 
     ours = seconds(partial(model.feature_relevance, X, y), 10)
     theirs = seconds(partial(permutation_importance, model, X, y, n_repeats=5), 5)

@@ -6,12 +6,14 @@ OPENMS_3_PYTHON names the interpreter of an environment with pyopenms==3.0.0 and
 import os
 import subprocess
 import tempfile
+import tracemalloc
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
-from shared_data import DATA, esi_table, fasta
+from shared_data import DATA, esi_table, fasta, write_shuffled
 from timing import Row, command, seconds
 
 from msensemble import PeakIntensityPredictor
@@ -90,7 +92,35 @@ def command_rows(folder: Path) -> Iterator[Row]:
         yield f"`{name}`, the LFAQ table", "the budget of `train`", elapsed, 60, None
 
 
+def top_rows(folder: Path) -> Iterator[Row]:
+    """A few targets, a bacterium's worth and a mammal's, as shuffled human proteins (simulated)."""
+    human, esi = read_fasta(fasta("human")), PeakIntensityPredictor.load("esi")
+
+    def from_shell(path: Path) -> tuple[float, float]:
+        return min(command("predict", path, "--top", 3, "-o", folder / "top.tsv") for _ in range(2))
+
+    def from_python(path: Path) -> tuple[float, float]:
+        """The memory is what the call allocates."""
+        rank = partial(esi.rank_peptides, path, top=3)
+        elapsed = seconds(rank, 2)
+        tracemalloc.start()
+        rank()
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return elapsed, peak / 1e9
+
+    paths = {count: folder / f"{count}.fasta" for count in (200, 2_000, 20_000)}
+    for count, path in paths.items():
+        write_shuffled(human, path, seed=0, count=count)
+    for name, run in (("`predict --top 3`", from_shell), ("`rank_peptides(top=3)`", from_python)):
+        measured = [(count, *run(path)) for count, path in paths.items()]
+        for (_, small, its_memory), (count, large, memory) in pairwise(measured):
+            work = f"{name}, {count:,} proteins, in {memory * 1e3:.0f} MB"
+            yield work, f"12 × a tenth of them, in {its_memory * 1e3:.0f} MB", large, 12 * small, 1
+
+
 def rows() -> Iterator[Row]:
     yield from python_rows()
     with tempfile.TemporaryDirectory() as folder:
         yield from command_rows(Path(folder))
+        yield from top_rows(Path(folder))

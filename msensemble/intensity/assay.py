@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress, product
 from typing import Any, Self
 
@@ -17,7 +18,9 @@ from ..peptides.digestion import Digest, Digestion, protein_parts
 from ..peptides.fasta import Proteins
 from ..peptides.notation import describe_forms
 from ..peptides.sequences import N_LETTERS, Peptides, letter_table
+from ..threads import thread_map
 from .applicability import checksums
+from .held_out import find_sorted
 from .model import PeptideModel
 from .prediction_columns import prediction_columns
 
@@ -48,10 +51,11 @@ def ranked_targets(
     if top is not None and top < 1:
         raise InputError(f"top must be at least 1, not {top}")
     others = [_without_targets(background, proteins)] if background else []
-    sharing = SharedPeptides.among([proteins, *others], digestion)
-    for part in protein_parts(proteins):
+    sharing = SharedPeptides.among([proteins, *others], digestion, n_jobs)
+
+    def ranked(part: slice) -> pd.DataFrame:
         digest = _distinct_forms(digestion.digest(proteins, part))
-        predictions = prediction_columns(digest.peptides, model, n_jobs)
+        predictions = prediction_columns(digest.peptides, model, None)
         score = target_score(predictions["log_intensity"], predictions.get("detectability"))
         shared_with = sharing.other_protein(digest)
         is_shared = shared_with >= 0
@@ -82,7 +86,9 @@ def ranked_targets(
         }
         if digestion.variable:
             table["modifications"] = describe_forms(digest.peptides)["modifications"]
-        yield pd.DataFrame(table)
+        return pd.DataFrame(table)
+
+    yield from thread_map(ranked, protein_parts(proteins), n_jobs)
 
 
 def target_score(log_intensity: Floats, detectability: Floats | None) -> Floats:
@@ -108,12 +114,14 @@ class SharedPeptides:
     """The peptides that the digests of several proteins hold. I and L count as one residue."""
 
     names: np.ndarray  # of the proteins of all databases, numbered in turn
-    keys: pd.Index  # of the shared peptides
+    keys: Ints  # of the shared peptides, ascending
     first_protein: Ints
     last_protein: Ints
 
     @classmethod
-    def among(cls, databases: list[Proteins], digestion: Digestion) -> Self:
+    def among(
+        cls, databases: list[Proteins], digestion: Digestion, n_jobs: int | None = None
+    ) -> Self:
         # Another protein gives a peptide whether or not it has lost its first methionine.
         digestion = replace(digestion, methionine_loss=True)
         names: list[str] = []
@@ -121,23 +129,40 @@ class SharedPeptides:
         for proteins in filter(len, databases):
             if digestion.estimate_forms(proteins) > MOST_FORMS:
                 raise InputError(f"the digest has more than the limit of {MOST_FORMS:,} peptides")
-            for part in protein_parts(proteins):
-                digest = digestion.digest(proteins, part)
-                keys.append(_keys(digest.peptides))
-                owners.append(len(names) + digest.protein)
+            digest_part = partial(_keys_and_proteins, proteins, digestion)
+            for own_keys, protein in thread_map(digest_part, protein_parts(proteins), n_jobs):
+                keys.append(own_keys)
+                owners.append(len(names) + protein)
             names += map(proteins.accession, range(len(proteins)))
-        by_key = pd.Series(np.concatenate(owners)).groupby(np.concatenate(keys), sort=False)
+        # Few keys occur twice, and a table of all would take several times their memory.
+        repeated = _repeated(np.concatenate(keys))
+        kept = [repeated.get_indexer(own_keys) >= 0 for own_keys in keys]
+        keys, owners = ([*map(np.compress, kept, parts)] for parts in (keys, owners))
+        by_key = pd.Series(np.concatenate(owners)).groupby(np.concatenate(keys))
         first, last = by_key.min(), by_key.max()
         first, last = first[first != last], last[first != last]
-        return cls(np.array(names, object), first.index, first.to_numpy(), last.to_numpy())
+        return cls(
+            np.array(names, object), first.index.to_numpy(), first.to_numpy(), last.to_numpy()
+        )
 
     def other_protein(self, digest: Digest) -> Ints:
         """For each form, a protein other than its own that has the peptide, or -1."""
-        at, other = self.keys.get_indexer(_keys(digest.peptides)), np.full(len(digest.mz), -1)
-        rows = np.flatnonzero(at >= 0)
-        first, last = self.first_protein[at[rows]], self.last_protein[at[rows]]
+        rows, at = find_sorted(self.keys, _keys(digest.peptides))
+        first, last = self.first_protein[at], self.last_protein[at]
+        other = np.full(len(digest.mz), -1)
         other[rows] = np.where(first == digest.protein[rows], last, first)
         return other
+
+
+def _keys_and_proteins(proteins: Proteins, digestion: Digestion, part: slice) -> tuple[Ints, Ints]:
+    digest = digestion.digest(proteins, part)
+    return _keys(digest.peptides), digest.protein
+
+
+def _repeated(keys: Ints) -> pd.Index:
+    """The keys that occur more than once. Sorts them in place."""
+    keys.sort()
+    return pd.Index(keys[1:][keys[1:] == keys[:-1]]).unique()
 
 
 def _keys(peptides: Peptides) -> Ints:

@@ -73,10 +73,10 @@ class HeldOutShifts:
     def _look_up(self, forms: Ints) -> Recall:
         shifts = np.zeros((len(forms), len(SHIFTED_HEADS)), np.float32)
         is_unknown = np.zeros(len(forms), bool)
-        saw_sequence, sequence = _find(self.sequences, _checksums_of(forms))
+        saw_sequence, sequence = find_sorted(self.sequences, _checksums_of(forms))
         shifts[saw_sequence] = self._mean_shifts[sequence]
         is_unknown[saw_sequence] = self._forms_per_sequence[sequence] == 0
-        saw_form, form = _find(self.forms, forms)
+        saw_form, form = find_sorted(self.forms, forms)
         shifts[saw_form] = self.shifts[form]
         return Recall(shifts, is_unknown)
 
@@ -130,10 +130,11 @@ def _checksums_of(forms: Ints) -> Ints:
     return (forms >> MODIFICATION_BITS).astype(np.uint32)
 
 
-def _find(ascending: Ints, wanted: Ints) -> tuple[Bools, Ints]:
+def find_sorted(ascending: Ints, wanted: Ints) -> tuple[Bools, Ints]:
     """Which of the wanted values are there, and where those are."""
     at = np.searchsorted(ascending, wanted)
-    is_there = np.searchsorted(ascending, wanted, "right") > at
+    is_there = at < len(ascending)
+    is_there[is_there] = ascending[at[is_there]] == wanted[is_there]
     return is_there, at[is_there]
 
 

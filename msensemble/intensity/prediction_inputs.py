@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..errors import InputError
 from ..io.files import naming, read_text
 from ..io.table_reader import Table, content_lines, read_columns, take_columns
-from ..peptides.fasta import Proteins, read_fasta
+from ..peptides.fasta import Proteins, parse_fasta, read_fasta
 from ..peptides.notation import PeptideError, parse_peptides
 from ..peptides.sequences import Peptides
 
@@ -43,6 +43,8 @@ def read_prediction_inputs(sources: Sequence[str]) -> PeptideList | Proteins:
         with naming(source):
             text = read_text(Path(source))
             if re.search(r"(?m)^[ \t]*>", text):
+                if len(sources) == 1:  # the usual case, which need not read the file again
+                    return parse_fasta(text)
                 databases.append(Path(source))
             else:
                 table = _read_peptide_list(text)
