@@ -426,3 +426,23 @@ def test_any_layout_is_read_exactly_or_refused(
     assert list(zip(found.protein, found.sequence, strict=True)) == PEPTIDES * n_runs
     assert found.intensity.tolist() == values.ravel().tolist()
     assert found.groupby("spectrum").size().tolist() == [len(PEPTIDES)] * n_runs
+
+
+def test_a_report_in_parquet_gives_what_its_text_gives(tmp_path):
+    report = pd.DataFrame(
+        {
+            "Run": ["a", "a", "b"],
+            "RT": [10.5, 11.5, 12.5],
+            "Protein.Group": "P02769",
+            "Modified.Sequence": ["LVNELTEFAK", "YLYEIAR", "YLYEIAR"],
+            "Stripped.Sequence": ["LVNELTEFAK", "YLYEIAR", "YLYEIAR"],
+            "Precursor.Id": ["LVNELTEFAK2", "YLYEIAR2", "YLYEIAR2"],
+            "Q.Value": [0.001, 0.5, 0.001],
+            "Precursor.Quantity": [30_000.5, 50_000.5, 70_000.5],
+        }
+    )
+    report.to_parquet(tmp_path / "report.parquet")
+    report.to_csv(tmp_path / "report.tsv", sep="\t", index=False)
+    packed, text = (read_intensities(tmp_path / f"report.{end}") for end in ("parquet", "tsv"))
+    assert packed.rows.intensity.tolist() == [30_000.5, 70_000.5]
+    assert packed.rows.to_dict() == text.rows.to_dict()

@@ -4,10 +4,12 @@ A table becomes a `Grid` with headings, its own or ones that its numbers suggest
 the lists that stand side by side and one below the other, and each list is split by its columns.
 """
 
+import gc
 import io
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -53,7 +55,21 @@ def read_peak_table(text: str) -> Iterator[Spectrum]:
     if len(text) > len(start) and (spectrum := _read_long_list(text, start)):
         yield spectrum
         return
-    yield from _read_any_layout(text)
+    with _garbage_collection_paused():
+        spectra = _read_any_layout(text)
+    yield from spectra
+
+
+@contextmanager
+def _garbage_collection_paused() -> Iterator[None]:
+    """A long table is very many lists and no cycles. Looking through them would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _read_any_layout(text: str) -> list[Spectrum]:

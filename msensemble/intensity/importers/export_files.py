@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
@@ -36,7 +37,10 @@ def read_export(path: Path) -> dict[str, Columns | None]:
 
 def _read_parquet(path: Path) -> Columns:
     try:
-        return Columns.from_frame(pd.read_parquet(path))
+        names = import_module("pyarrow.parquet").read_schema(path).names
+        needed = _needed_columns(Header(tuple(names)))
+        columns = None if needed is None else [names[at] for at in needed]
+        return Columns.from_frame(pd.read_parquet(path, columns=columns))
     except ImportError:
         raise InputError("Parquet needs pyarrow: pip install 'msensemble[parquet]'") from None
     except ValueError:
