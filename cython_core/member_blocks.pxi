@@ -99,13 +99,14 @@ cdef inline void measure_some(
     const float *x, const float *prototypes, const int count, Py_ssize_t n_dims, float *distances
 ) noexcept nogil:
     cdef lanes[4] total
-    cdef lanes offset
+    cdef lanes offset, here
     cdef Py_ssize_t i, k
     for i in range(count):
         total[i] = splat(0)
     for k in range(n_dims):
+        here = hold(x + k * WIDTH)
         for i in range(count):
-            offset = sub(load(x + k * WIDTH), load(prototypes + (i * n_dims + k) * WIDTH))
+            offset = sub(here, load(prototypes + (i * n_dims + k) * WIDTH))
             total[i] = add_product(total[i], offset, offset)
     for i in range(count):
         store(distances + i * WIDTH, total[i])

@@ -85,7 +85,7 @@ cdef inline void pull_towards(
     for node in range(n_nodes):
         pull = mul(rate, load(strengths + node * WIDTH))
         for k in range(n_dims):
-            old = load(weight)
+            old = hold(weight)
             store(weight, add_product(old, pull, sub(load(x + k * WIDTH), old)))
             weight += WIDTH
 

@@ -8,7 +8,7 @@ cdef inline void evaluate_nodes(
     Unless `last_x` is NULL, the slopes first step along its offsets, in the same pass.
     """
     cdef lanes[2] distance, output, step
-    cdef lanes offset, slope, centre
+    cdef lanes offset, slope, centre, here, before
     cdef Py_ssize_t[2] node
     cdef Py_ssize_t pair, i, k, at
     for pair in range((n_nodes + 1) // 2):
@@ -18,13 +18,15 @@ cdef inline void evaluate_nodes(
             if last_x != NULL and node[i] == 2 * pair + i:  # an odd node out steps only once
                 step[i] = load(slope_steps + node[i] * WIDTH)
         for k in range(n_dims):
+            here = hold(x + k * WIDTH)
+            before = here if last_x == NULL else hold(last_x + k * WIDTH)
             for i in range(2):
                 at = (node[i] * n_dims + k) * WIDTH
-                centre, slope = load(prototypes + at), load(slopes + at)
+                centre, slope = hold(prototypes + at), load(slopes + at)
                 if last_x != NULL:
-                    slope = add_product(slope, step[i], sub(load(last_x + k * WIDTH), centre))
+                    slope = add_product(slope, step[i], sub(before, centre))
                     store(slopes + at, slope)
-                offset = sub(load(x + k * WIDTH), centre)
+                offset = sub(here, centre)
                 distance[i] = add_product(distance[i], offset, offset)
                 output[i] = add_product(output[i], slope, offset)
         for i in range(2):
