@@ -150,27 +150,35 @@ cdef class FirstPass:
     cdef SearchedForms forms
     cdef Query query
     # Four bytes a protein, since the search is as quick as these are close to the processor.
-    cdef float[::1] ratio, ratio_at_offset
+    cdef float *ratio  # and after those, if offsets are scanned, the ratios at one of them
+    cdef Py_ssize_t n_proteins
     cdef Bisection *ends  # of each peak's window, and then of its window at one offset
 
     def __init__(self, SearchedForms forms, Query query):
-        self.forms, self.query = forms, query
-        n_proteins = forms.allowed.shape[0]
-        self.ratio = np.empty(n_proteins, np.float32)
-        if query.scan_offsets.shape[0] > 1:
-            self.ratio_at_offset = np.empty(n_proteins, np.float32)
+        self.forms, self.query, self.n_proteins = forms, query, forms.allowed.shape[0]
         self.ends = <Bisection *>resized(NULL, 4 * query.n_peaks * sizeof(Bisection))
 
     def __dealloc__(self):
         free(self.ends)
+        free(self.ratio)
+
+    cdef int take_memory(self) except -1 nogil:
+        """Only while it runs, so that one job after another gets the same, cached memory."""
+        cdef Py_ssize_t n_rows = 1 + (self.query.scan_offsets.shape[0] > 1)
+        self.ratio = <float *>resized(self.ratio, n_rows * self.n_proteins * sizeof(float))
+        return 0
+
+    cdef void give_back_memory(self) noexcept nogil:
+        free(self.ratio)
+        self.ratio = NULL
 
     cdef void run(self, double shift, Entry *heap, Py_ssize_t length) noexcept nogil:
         """Fills `heap` for the peaks moved by `shift`."""
-        cdef float *ratio = &self.ratio[0]
+        cdef float *ratio = self.ratio
         cdef float *part
         cdef float prior
         cdef double moved, window, offset
-        cdef Py_ssize_t peak, trial, protein, n_proteins = self.ratio.shape[0]
+        cdef Py_ssize_t peak, trial, protein, n_proteins = self.n_proteins
         for peak in range(self.query.n_peaks):
             moved, window = self.query.mz[peak] + shift, self.query.window(peak)
             self.ends[2 * peak] = self.forms.towards(moved - window)
@@ -179,7 +187,7 @@ cdef class FirstPass:
         if self.query.scan_offsets.shape[0] == 1:
             self.weigh_peaks(ratio, self.ends, shift, 0)
         else:
-            part = &self.ratio_at_offset[0]
+            part = ratio + n_proteins
             for protein in range(n_proteins):
                 ratio[protein] = 1
             for trial in range(self.query.scan_offsets.shape[0]):
@@ -212,7 +220,7 @@ cdef class FirstPass:
         cdef const uint8_t *allowed = &self.forms.allowed[0]
         cdef Py_ssize_t peak, ahead, protein, first
         cdef double per_ppm, scale, gain
-        for protein in range(self.ratio.shape[0]):
+        for protein in range(self.n_proteins):
             ratio[protein] = allowed[protein]  # 0 stays 0
         for peak in range(self.query.n_peaks):
             ahead = min(peak + 2, self.query.n_peaks - 1)
@@ -228,10 +236,10 @@ cdef class FirstPass:
 
     cdef void list_best(self, Entry *heap, Py_ssize_t length) noexcept nogil:
         """The best proteins lie in the columns with the best tops, which vectors find quickly."""
-        cdef const float *ratio = &self.ratio[0]
+        cdef const float *ratio = self.ratio
         cdef float[COLUMNS] top
         cdef float least = 1
-        cdef Py_ssize_t row, column, protein, n_proteins = self.ratio.shape[0]
+        cdef Py_ssize_t row, column, protein, n_proteins = self.n_proteins
         for column in range(COLUMNS):
             top[column] = 1
         for row in range(n_proteins // COLUMNS + 1):

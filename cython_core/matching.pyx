@@ -12,9 +12,9 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy, memmove, memset
 
-include "turns.pxi"
 include "mass_errors.pxi"
 include "match_lists.pxi"
+include "jobs.pxi"
 include "error_lines.pxi"
 include "chance.pxi"
 include "calibrants.pxi"

@@ -34,58 +34,67 @@ cdef void drop_other_matches(
         matches.count += size
 
 
-cdef Py_ssize_t try_shift(
-    FirstPass first_pass, SecondPass second_pass, const double[::1] shifts, Py_ssize_t shift,
-    Trial *trials, Py_ssize_t length, Py_ssize_t count, Entry *heap, MatchList matches,
-) except -1 nogil:
-    """Leaves the best trials at the front, appends their matches, and gives their number."""
-    cdef Py_ssize_t i, n_trials = 0, first_match = matches.count
-    first_pass.run(shifts[shift], heap, length)
-    for i in range(length):
-        trials[n_trials].protein, trials[n_trials].shift = heap[i].row, shift
-        trials[n_trials].is_kept = False
-        n_trials += heap[i].row >= 0
-    for i in range(n_trials):
-        prefetch_ahead(first_pass.forms, trials, i, n_trials)
-        second_pass.run(trials + i, shifts[shift], matches)
-    n_trials = keep_best(trials, n_trials, count, heap)
-    drop_other_matches(trials, n_trials, matches, first_match)
-    return n_trials
-
-
-def shortlist(
-    SearchedForms forms, Query query, Response response, const double[::1] shifts,
-    Py_ssize_t length, Py_ssize_t count, const double[:, ::1] log_unseen, double usual_odds,
-):
+cdef class Shortlisting(Job):
     """For the peaks moved by each shift, the best `count` of the first pass's `length` proteins.
 
     `log_unseen` is the log chance that a form does not show, by its place in the odds tally and by
-    ABUNDANCES. Returns the two tuples of `as_columns`, and the results of `FormWeigher`, or None if
-    the response is None.
+    ABUNDANCES. The response may be None.
     """
-    cdef Py_ssize_t shift, n_kept = 0, room = shifts.shape[0] * count
-    cdef FirstPass first_pass = FirstPass(forms, query)
-    cdef SecondPass second_pass = SecondPass(forms, query, log_unseen, usual_odds)
-    cdef FormWeigher weigher = FormWeigher(forms, query, response, room) if response else None
-    cdef MatchList matches = MatchList()
-    cdef uint8_t[::1] heap = np.empty(max(length, count) * sizeof(Entry), np.uint8)
-    cdef uint8_t[::1] trial_bytes = np.empty((room + length) * sizeof(Trial), np.uint8)
-    cdef Trial *trials = <Trial *>&trial_bytes[0]
-    cdef bint had_turn
 
-    with nogil:
-        had_turn = leave_turn()
-        for shift in range(shifts.shape[0]):
-            n_kept += try_shift(
-                first_pass, second_pass, shifts, shift, trials + n_kept, length, count,
-                <Entry *>&heap[0], matches,
-            )
-        if weigher is not None:
-            weigher.run(trials, n_kept, shifts)
-        if had_turn:
-            await_turn()
-    weighed = None if weigher is None else tuple([own[:n_kept] for own in weigher.results])
-    return (*as_columns(trials, n_kept, matches, query), weighed)
+    cdef FirstPass first_pass
+    cdef SecondPass second_pass
+    cdef FormWeigher weigher
+    cdef const double[::1] shifts
+    cdef Py_ssize_t length, count, n_kept
+    cdef Entry *heap
+    cdef Trial *trials
+    cdef MatchList matches
+
+    def __init__(
+        self, SearchedForms forms, Query query, Response response, const double[::1] shifts,
+        Py_ssize_t length, Py_ssize_t count, const double[:, ::1] log_unseen, double usual_odds,
+    ):
+        cdef Py_ssize_t room = shifts.shape[0] * count
+        self.shifts, self.length, self.count, self.matches = shifts, length, count, MatchList()
+        self.first_pass = FirstPass(forms, query)
+        self.second_pass = SecondPass(forms, query, log_unseen, usual_odds)
+        self.weigher = FormWeigher(forms, query, response, room) if response else None
+        self.heap = <Entry *>resized(NULL, max(length, count) * sizeof(Entry))
+        self.trials = <Trial *>resized(NULL, (room + length) * sizeof(Trial))
+
+    def __dealloc__(self):
+        free(self.heap)
+        free(self.trials)
+
+    def results(self):
+        """The two tuples of `as_columns`, and those of `FormWeigher` if there is a response."""
+        weighed = self.weigher and tuple([own[:self.n_kept] for own in self.weigher.results])
+        return (*as_columns(self.trials, self.n_kept, self.matches, self.first_pass.query), weighed)
+
+    cdef int run(self) except -1 nogil:
+        cdef Py_ssize_t shift
+        self.first_pass.take_memory()
+        for shift in range(self.shifts.shape[0]):
+            self.n_kept += self.try_shift(shift, self.trials + self.n_kept)
+        self.first_pass.give_back_memory()
+        if self.weigher is not None:
+            self.weigher.run(self.trials, self.n_kept, self.shifts)
+        return 0
+
+    cdef Py_ssize_t try_shift(self, Py_ssize_t shift, Trial *trials) except -1 nogil:
+        """Leaves the best trials at the front, appends their matches, and gives their number."""
+        cdef Py_ssize_t i, n_trials = 0, first_match = self.matches.count
+        self.first_pass.run(self.shifts[shift], self.heap, self.length)
+        for i in range(self.length):
+            trials[n_trials].protein, trials[n_trials].shift = self.heap[i].row, shift
+            trials[n_trials].is_kept = False
+            n_trials += self.heap[i].row >= 0
+        for i in range(n_trials):
+            prefetch_ahead(self.first_pass.forms, trials, i, n_trials)
+            self.second_pass.run(trials + i, self.shifts[shift], self.matches)
+        n_trials = keep_best(trials, n_trials, self.count, self.heap)
+        drop_other_matches(trials, n_trials, self.matches, first_match)
+        return n_trials
 
 
 cdef tuple as_columns(const Trial *trials, Py_ssize_t n_trials, MatchList matches, Query query):

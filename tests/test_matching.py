@@ -1,8 +1,5 @@
 """The matching kernels against plain NumPy and SciPy."""
 
-import time
-from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
 
 import numpy as np
 import pytest
@@ -94,25 +91,3 @@ def test_a_peak_one_modification_from_another_is_likelier_by_chance(seed, n_peak
     distances = np.abs(mz[:, None, None] - shifts[:, None] - mz).min(axis=2)
     plain = stats.t.pdf(1e6 * distances / mz[:, None], 5, 0, noise[:, None]) @ shares / n_peaks
     assert matching.satellite_density(mz, noise, shifts, shares) == pytest.approx(plain)
-
-
-def test_threads_take_turns_but_for_what_runs_out_of_turn():
-    running, most, both_outside = [], [], Barrier(2, timeout=30)
-
-    def work():
-        for _ in range(20):
-            running.append(1)
-            time.sleep(1e-4)  # gives the GIL away
-            most.append(len(running))
-            running.pop()
-        return matching.out_of_turn(both_outside.wait)
-
-    with ThreadPoolExecutor(2) as pool:
-        assert sorted(pool.map(matching.in_turn, [work, work])) == [0, 1]
-    assert max(most) == 1
-
-
-def test_a_turn_ends_with_an_error():
-    for _ in range(2):
-        with pytest.raises(ZeroDivisionError):
-            matching.in_turn(matching.out_of_turn, divmod, 1, 0)

@@ -1,5 +1,6 @@
 """The shortlist and the likelihood against plain NumPy and SciPy, on simulated peak lists."""
 
+import threading
 from dataclasses import replace
 from functools import cache
 
@@ -22,6 +23,7 @@ from msensemble.search.index import ODDS_WITHOUT_MODEL, cautious_odds
 from msensemble.search.indexing import build_index
 from msensemble.search.response import TRAITS_OF_KIND, Response, Satellites
 from msensemble.search.settings import Settings
+from msensemble.search.waves import finished, map_in_waves
 from msensemble.spectra.spectrum import PeakList
 
 seeds = st.integers(0, 10_000)
@@ -44,6 +46,10 @@ def database(heaviest=1e6):
         satellites=Satellites(np.array([21.98, -64.0]), rates, np.full(2, 0.02)),
     )
     return Database(index, settings).responding(response)
+
+
+def shortlist(searched, *arguments):
+    return finished(searched.shortlist(*arguments))
 
 
 def query_of(seed, searched, offset=0.0):
@@ -76,9 +82,11 @@ def test_the_first_pass_keeps_the_allowed_proteins_that_explain_most(seed, lengt
     searched = database(heaviest)
     index, query = searched.index, query_of(seed, searched)
     query = replace(query, reach=np.full(len(query.mz), np.inf))
-    (listed, shift, *_), _, _ = matching.shortlist(
+    job = matching.Shortlisting(
         searched.forms, matching.Query(query), None, SHIFTS, length, length, LOG_UNSEEN, 0.25
     )
+    matching.JobList([job]).work()
+    (listed, shift, *_), _, _ = job.results()
     weight = cautious_odds(index.forms.odds)
     summed = np.bincount(np.repeat(range(len(index.proteins)), np.diff(index.first_form)), weight)
     for number, moved_by in enumerate(SHIFTS):
@@ -98,7 +106,7 @@ def test_the_first_pass_keeps_the_allowed_proteins_that_explain_most(seed, lengt
 def test_each_candidate_has_its_best_line_and_all_matches_near_it(seed, tolerance):
     searched = database().within(tolerance)
     index, query = searched.index, query_of(seed, searched)
-    found = searched.shortlist(query, SHIFTS, 4)
+    found = shortlist(searched, query, SHIFTS, 4)
     got, hits = found.candidates, [plain_hits(index, query, shift) for shift in SHIFTS]
     assert np.bincount(found.shift, minlength=1).max() <= 4
     for row, (protein, shift) in enumerate(zip(got.protein, found.shift, strict=True)):
@@ -130,7 +138,7 @@ def test_each_candidate_has_its_best_line_and_all_matches_near_it(seed, toleranc
 
 def test_a_scan_finds_a_protein_far_off():
     query = query_of(1, database(), offset=400.0)
-    found = database().shortlist(query)
+    found = shortlist(database(), query)
     best = found.evidence.argmax()
     assert len(query.scan.offsets) > 5
     assert found.candidates.protein[best] in (1, TWIN + 1)
@@ -140,7 +148,11 @@ def test_a_scan_finds_a_protein_far_off():
 @given(seeds)
 def test_all_forms_are_tallied_and_their_satellites_found(seed):
     searched, query = database(), query_of(seed, database())
-    index, response, found = searched.index, searched.response, searched.shortlist(query, SHIFTS, 3)
+    index, response, found = (
+        searched.index,
+        searched.response,
+        shortlist(searched, query, SHIFTS, 3),
+    )
     got = found.candidates
     for row, protein in enumerate(got.protein):
         own = slice(*index.first_form[protein : protein + 2])
@@ -186,7 +198,7 @@ def plain_likelihood(c, regimes):
 
 @given(seeds)
 def test_the_likelihood_is_averaged_over_the_regimes(seed):
-    candidates = database().shortlist(query_of(seed, database()), SHIFTS).candidates
+    candidates = shortlist(database(), query_of(seed, database()), SHIFTS).candidates
     plain = plain_likelihood(candidates, REGIMES)
     assert REGIMES.log_likelihood_ratios(candidates) == pytest.approx(plain)
 
@@ -199,7 +211,7 @@ def test_regimes_need_a_probability_for_each_abundance():
 @given(seeds)
 def test_rivals_for_a_peak_and_repeated_masses_are_found(seed):
     searched, random = database(), np.random.default_rng(seed)
-    found = searched.shortlist(query_of(seed, searched), SHIFTS)
+    found = shortlist(searched, query_of(seed, searched), SHIFTS)
     c, merit = found.candidates, random.integers(3, size=len(found.candidates.peak))
     best = {}
     for match in np.argsort(-merit, kind="stable"):
@@ -220,3 +232,32 @@ def test_the_proteins_with_all_of_some_masses_are_those_that_are_allowed():
     assert matching.proteins_with_all(database().forms, masses) == {3, TWIN, TWIN + 1}
     assert matching.proteins_with_all(database(200).forms, masses) == {3, TWIN}
     assert not matching.proteins_with_all(database().forms, np.append(masses, [1.0, 1e5]))
+
+
+@pytest.mark.parametrize("n_spots", [0, 1, 5, 70])
+@pytest.mark.parametrize("n_threads", [1, 2, 5])
+def test_waves_give_the_results_in_order_and_run_all_python_here(n_spots, n_threads):
+    threads = set()
+
+    def search(seed):
+        evidence = []
+        for step in range(seed * 7 % 4):  # some need no job, and others several
+            found = yield from database().shortlist(query_of(seed + step, database()), SHIFTS)
+            evidence.append(found.evidence.tolist())
+            threads.add(threading.current_thread())
+        return evidence
+
+    one_by_one = [finished(search(seed)) for seed in range(n_spots)]
+    assert list(map_in_waves(search, range(n_spots), n_threads)) == one_by_one
+    assert threads <= {threading.current_thread()}
+
+
+def test_an_error_in_one_search_ends_the_waves_and_their_threads():
+    def search(seed):
+        yield from database().shortlist(query_of(seed, database()))
+        return 1 / (seed - 30)
+
+    n_threads = threading.active_count()
+    with pytest.raises(ZeroDivisionError):
+        list(map_in_waves(search, range(70), 2))
+    assert threading.active_count() <= n_threads

@@ -37,7 +37,7 @@ def test_the_terminal_names_what_a_reader_must_know(example_result, capsys):
         "Chemistry, in the peptides that could show it: oxidised M 90%.",
         "Mass shifts that recur, in Da: +14.02 (Methyl?).",
         "Judged against the FASTA, the peaks support Carnivora (2 spectra).",
-        "In 1 spectrum the protein may be a relative of the entry that is named: plate spot=A1.",
+        "In 1 spectrum the protein may be a relative of the entry named: plate spot=A1.",
         "Collagen is in 1 spectrum. For the animal's markers, the tied species and deamidation, "
         "run msensemble zooms.",
         "Identified but doubtful, with an error probability above 10%: 1",

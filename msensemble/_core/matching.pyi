@@ -1,9 +1,6 @@
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Iterable
 
 from ..arrays import Floats, Ints
-
-_Result = TypeVar("_Result")
 
 ABUNDANCES: Floats
 CLUSTER_SPACING: float
@@ -19,8 +16,32 @@ class Query:
 class Response:
     def __init__(self, response: object, mz_step: float, grid: Floats) -> None: ...
 
-def in_turn(function: Callable[..., _Result], *arguments: Any) -> _Result: ...
-def out_of_turn(function: Callable[..., _Result], *arguments: Any) -> _Result: ...
+class Job: ...
+
+class JobList:
+    def __init__(self, jobs: Iterable[Job]) -> None: ...
+    def work(self) -> None: ...
+
+class Shortlisting(Job):
+    def __init__(
+        self,
+        forms: SearchedForms,
+        query: Query,
+        response: Response | None,
+        shifts: Floats,
+        length: int,
+        count: int,
+        log_unseen: Floats,
+        usual_odds: float,
+    ) -> None: ...
+    def results(
+        self,
+    ) -> tuple[
+        tuple[Ints, Ints, Floats, Floats, Floats],
+        tuple[Ints, Ints, Ints, Floats, Floats],
+        tuple[Floats, Floats, Floats] | None,
+    ]: ...
+
 def error_density(errors: Floats, scales: Floats) -> Floats: ...
 def fit_lines(
     n_hits: Ints,
@@ -48,20 +69,6 @@ def calibrant_line(
     odds: Floats,
     odds_in_range: Floats,
 ) -> tuple[tuple[float, ...], int]: ...
-def shortlist(
-    forms: SearchedForms,
-    query: Query,
-    response: Response | None,
-    shifts: Floats,
-    length: int,
-    count: int,
-    log_unseen: Floats,
-    usual_odds: float,
-) -> tuple[
-    tuple[Ints, Ints, Floats, Floats, Floats],
-    tuple[Ints, Ints, Ints, Floats, Floats],
-    tuple[Floats, Floats, Floats] | None,
-]: ...
 def log_likelihood_ratios(
     regimes: object,
     abundance: Floats,

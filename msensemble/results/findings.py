@@ -154,7 +154,7 @@ def describe_cautions(found: list[IdentifiedHit]) -> list[str]:
     real, lines = [hit for hit in found if not hit.contaminant], []
     if spectra := dict.fromkeys(hit.spectrum for hit in real if hit.relative):
         lines.append(
-            f"In {_spectra(len(spectra))} the protein may be a relative of the entry that is named: "
+            f"In {_spectra(len(spectra))} the protein may be a relative of the entry named: "
             f"{some_of(spectra, 3)}."
         )
     if spectra := dict.fromkeys(hit.spectrum for hit in real if hit.collagen):

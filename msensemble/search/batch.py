@@ -24,8 +24,8 @@ from .response_fit import fit_response
 from .settings import Settings
 from .statistics import most_acceptable_expect
 from .survey import Reading
-from .turns import map_in_turns
 from .verdicts import with_verdicts
+from .waves import map_in_waves
 
 MOST_PEAKS = 1000  # the tallest are searched
 
@@ -141,4 +141,4 @@ def _search(
         most_acceptable_expect(settings.fdr),
         conditions.choice_cost,
     )
-    return list(progress(map_in_turns(search, ready, settings.threads), len(spots), "Searching"))
+    return list(progress(map_in_waves(search, ready, settings.threads), len(spots), "Searching"))

@@ -9,9 +9,7 @@ from ..arrays import Bools, Floats
 from ..calibration.mass_error import Calibration
 from ..errors import InputError
 from ..hookspecs import Scorer
-from ..plugin.guards import Guarded
 from ..spectra.spectrum import PeakList
-from .candidates import Candidates
 from .contaminants import Suspicion, suspicion_of
 from .database import N_CANDIDATES, NO_SHIFT, Database, Shortlist
 from .evidence import Component, Hit, SpotEvidence
@@ -19,6 +17,7 @@ from .homologues import are_homologues, peaks_over_one_residue
 from .query import Query
 from .ranking import CLEARLY_WORSE, Ranking
 from .statistics import DECOY_SHIFTS, NO_HIT_EXPECT, ChanceScores
+from .waves import Steps
 
 FEWEST_PEAKS = 3
 MOST_CONTAMINANTS = 3  # in a spot, beside its real components
@@ -40,7 +39,7 @@ class SpotSearch:
     most_expect: float  # of a plausible hit: one that a q-value could accept
     choice_cost: float = 1.0  # a factor on expect values, for a freedom that decoys did not have
 
-    def __call__(self, spot: SpotEvidence) -> SpotEvidence:
+    def __call__(self, spot: SpotEvidence) -> Steps[SpotEvidence]:
         """The spot with its components. It must have its background and prior calibration."""
         components: list[Component] = []
         is_left = ~spot.is_background
@@ -48,7 +47,7 @@ class SpotSearch:
         found: set[int] = set()
         room, proteins = self.max_components, self.database.index.proteins
         while calibration and len(components) < room and len(rows) >= FEWEST_PEAKS:
-            ranking = self._rank(spot.peaks[rows], calibration, found)
+            ranking = yield from self._rank(spot.peaks[rows], calibration, found)
             expect = ranking.best_expect(found) if ranking else NO_HIT_EXPECT
             if not ranking or (expect > self.most_expect and components):
                 return replace(spot, components=components, next_expect=expect)
@@ -56,7 +55,7 @@ class SpotSearch:
             if any(are_homologues(proteins, c.best.protein, hits[0].protein) for c in components):
                 variant = peaks_over_one_residue(hits[0], spot.peaks)
                 rows = np.setdiff1d(rows, variant)
-                expect = self._expect_of(hits[0], spot.peaks[rows], calibration, found)
+                expect = yield from self._expect_of(hits[0], spot.peaks[rows], calibration, found)
                 if expect > self.most_expect:
                     is_left[variant] = False
                     continue
@@ -74,15 +73,19 @@ class SpotSearch:
 
     def _expect_of(
         self, hit: Hit, left: PeakList, calibration: Calibration, found: set[int]
-    ) -> float:
+    ) -> Steps[float]:
         """Of the hit's protein or its group, on other peaks."""
-        ranking = self._rank(left, calibration, found) if len(left) >= FEWEST_PEAKS else None
+        if len(left) < FEWEST_PEAKS:
+            return NO_HIT_EXPECT
+        ranking = yield from self._rank(left, calibration, found)
         return ranking.expect_of({hit.protein, *hit.group}) if ranking else NO_HIT_EXPECT
 
-    def _rank(self, left: PeakList, calibration: Calibration, found: set[int]) -> Ranking | None:
+    def _rank(
+        self, left: PeakList, calibration: Calibration, found: set[int]
+    ) -> Steps[Ranking | None]:
         """The candidates for these peaks, or None if all are among those already found."""
         query = self.database.query(left, calibration)
-        shortlist, scores = self._search(query, FIRST_SHIFTS)
+        shortlist, scores = yield from self._search(query, FIRST_SHIFTS)
         is_new = np.array([p not in found for p in shortlist.candidates.protein.tolist()], bool)
         targets = scores[(shortlist.shift == 0) & is_new]
         if not len(targets):
@@ -94,7 +97,7 @@ class SpotSearch:
             if not sure < expect < hopeless:
                 break
             shifts = DECOY_SHIFTS[chance.n_decoys : n_decoys]
-            more, more_scores = self._search(query, shifts)
+            more, more_scores = yield from self._search(query, shifts)
             decoy_scores = np.append(
                 decoy_scores, more_scores[self._is_distinct(more, more_scores)]
             )
@@ -104,7 +107,7 @@ class SpotSearch:
         count = N_CANDIDATES
         while expect < HOPELESS_EXPECT and count < MOST_RELATIVES and _is_crowded(targets, count):
             count *= WIDENING
-            shortlist, scores = self._search(query, NO_SHIFT, count)
+            shortlist, scores = yield from self._search(query, NO_SHIFT, count)
             targets = scores
         # A scorer may say which of its scores are no evidence at all.
         is_disfavoured = scores <= getattr(self.scorer, "least_score", -np.inf)
@@ -113,19 +116,14 @@ class SpotSearch:
 
     def _search(
         self, query: Query, shifts: Floats, count: int = N_CANDIDATES
-    ) -> tuple[Shortlist, Floats]:
-        shortlist = self.database.shortlist(query, shifts, count)
+    ) -> Steps[tuple[Shortlist, Floats]]:
+        shortlist = yield from self.database.shortlist(query, shifts, count)
         n_candidates = len(shortlist.candidates)
-        scores = np.asarray(self._score(shortlist.candidates) if n_candidates else [], float)
+        scores = np.asarray(self.scorer.score(shortlist.candidates) if n_candidates else [], float)
         if scores.shape != (n_candidates,) or not np.isfinite(scores).all():
             name = type(self.scorer).__name__
             raise InputError(f"the scorer {name} gave no finite score for each candidate")
         return shortlist, scores
-
-    def _score(self, candidates: Candidates) -> Floats:
-        if isinstance(self.scorer, Guarded):  # another author's may be slow, or wait for a thread
-            return matching.out_of_turn(self.scorer.score, candidates)
-        return self.scorer.score(candidates)
 
     def _is_distinct(self, shortlist: Shortlist, scores: Floats) -> Bools:
         """False for a candidate that shares most of its matches with a better one.

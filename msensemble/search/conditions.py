@@ -17,6 +17,7 @@ from .first_look import FirstLook, best_looks
 from .preparation import Calibrated, calibrate_batch
 from .settings import Settings
 from .survey import ION_SHIFTS, UNUSUAL_ODDS, Reading, Survey
+from .waves import finished
 
 MOST_TRIED_PROTEINS = 24
 # With no certain hit, the best few of this many spots are tried with each state of cysteine.
@@ -218,5 +219,5 @@ def _doubtful_looks(batch: Calibrated, database: Database) -> list[FirstLook]:
     looks = []
     for row in rows:
         look = batch.looks[row]
-        looks += best_looks(look.peaks, look.start, database, N_DOUBTFUL_HITS)
+        looks += finished(best_looks(look.peaks, look.start, database, N_DOUBTFUL_HITS))
     return [look for look in looks if look.protein >= 0]

@@ -28,6 +28,7 @@ from .index import (
 from .query import Query, Scan
 from .response import MZ_STEP, NO_PREDICTIONS, Response
 from .settings import Settings
+from .waves import Steps
 
 LOG_UNSEEN = -np.log1p(np.outer(cautious_odds(np.exp(LOG_ODDS_GRID)), matching.ABUNDANCES))
 N_CANDIDATES = 14  # for the peak list, and for each decoy
@@ -105,9 +106,9 @@ class Database:
 
     def shortlist(
         self, query: Query, shifts: Floats = NO_SHIFT, count: int = N_CANDIDATES
-    ) -> Shortlist:
+    ) -> Steps[Shortlist]:
         """The best candidates for the peaks moved by each of the shifts, in Da."""
-        by_candidate, by_match, weighed = matching.shortlist(
+        job = matching.Shortlisting(
             self.forms,
             matching.Query(query),
             self._response_arrays,
@@ -117,6 +118,8 @@ class Database:
             log_unseen=LOG_UNSEEN,
             usual_odds=ODDS_WITHOUT_MODEL,
         )
+        yield job
+        by_candidate, by_match, weighed = job.results()
         protein, shift, cost, evidence, lines = by_candidate
         candidate, peak, form, error, error_density = by_match
         if weighed is None:  # a first look, which no scorer gets

@@ -14,6 +14,7 @@ from ..calibration.mass_error import WINDOW, Calibration, relative_noise
 from ..calibration.plate import sure_matches
 from ..spectra.spectrum import PeakList
 from .database import Database, Shortlist
+from .waves import Steps
 
 # A hit is beyond doubt if its log likelihood ratio is this far above the log of the database's
 # size. A small database gets no easier limit.
@@ -65,15 +66,15 @@ class FirstLook:
         return sure_matches(self.peaks.mz[self.peak], self.form_mz, self.calibration)
 
 
-def first_look(peaks: PeakList, calibration: Calibration, database: Database) -> FirstLook:
-    return best_looks(peaks, calibration, database, 1)[0]
+def first_look(peaks: PeakList, calibration: Calibration, database: Database) -> Steps[FirstLook]:
+    return (yield from best_looks(peaks, calibration, database, 1))[0]
 
 
 def best_looks(
     peaks: PeakList, calibration: Calibration, database: Database, count: int
-) -> list[FirstLook]:
+) -> Steps[list[FirstLook]]:
     """The best first. There is always one, though it may have no protein."""
-    found = database.shortlist(database.query(peaks, calibration))
+    found = yield from database.shortlist(database.query(peaks, calibration))
     if not len(found.evidence):
         none = np.empty(0, int)
         return [FirstLook(peaks, calibration, calibration, -1, -np.inf, none, none, np.empty(0))]

@@ -17,7 +17,7 @@ from ..spectra.spectrum import PeakList
 from .contaminants import Suspicion, suspicion_of
 from .database import Database
 from .first_look import FEWEST_MATCHES, FirstLook, families, first_look
-from .turns import map_in_turns
+from .waves import Steps, finished, map_in_waves
 
 MOST_ROUNDS = 3
 # Another round is worth its time if the noise changed by this factor, or the curve by this many
@@ -56,10 +56,10 @@ def calibrate_batch(
     current, shared = list(starts), first
     rows = range(len(spots))
 
-    def look_at(row: int) -> FirstLook:
+    def look_at(row: int) -> Steps[FirstLook]:
         return first_look(spots[row], calibrator(spots[row], current[row]), database)
 
-    looks = list(progress(map_in_turns(look_at, rows, n_jobs), len(rows), "Calibrating"))
+    looks = list(progress(map_in_waves(look_at, rows, n_jobs), len(rows), "Calibrating"))
     for round_number in range(1, MOST_ROUNDS + 1):
         sure = {row: look.matches for row, look in enumerate(looks) if look.is_certain}
         for row in set(rows) - set(sure):
@@ -87,7 +87,7 @@ def calibrate_batch(
         if round_number == MOST_ROUNDS or _is_settled(before, shared):
             break
         doubtful = [row for row in rows if not looks[row].is_certain]
-        for row, look in zip(doubtful, map_in_turns(look_at, doubtful, n_jobs), strict=True):
+        for row, look in zip(doubtful, map_in_waves(look_at, doubtful, n_jobs), strict=True):
             looks[row] = look
     return Calibrated(looks, current)
 
@@ -175,7 +175,7 @@ def _of_shared_proteins(
         rows = np.flatnonzero(is_new & ~is_released)
         if len(rows) < FEWEST_MATCHES:
             break
-        look = first_look(PeakList(recurring.mz[rows]), exact, database)
+        look = finished(first_look(PeakList(recurring.mz[rows]), exact, database))
         if not look.is_likely:
             break
         release(look.protein, recurring.mz[rows[look.peak]])

@@ -13,6 +13,7 @@ from ..peptides.chemistry import PROTON
 from ..spectra.spectrum import PeakList
 from .database import Database
 from .first_look import FirstLook, first_look
+from .waves import finished
 
 ION_SHIFTS = {"MH+": 0.0, "M": PROTON, "M-H-": 2 * PROTON}
 # The odds of a reading that is not the usual or the declared one. It is taken only for hits that
@@ -100,7 +101,8 @@ class Survey:
 
     def _look(self, reading: Reading, row: int) -> FirstLook:
         peaks = self.spots[row]
-        return first_look(peaks, self.calibrator(peaks, reading.starts[row]), self.database)
+        start = self.calibrator(peaks, reading.starts[row])
+        return finished(first_look(peaks, start, self.database))
 
     def _tried(self, reading: Reading, rows: Sequence[int]) -> Reading:
         looks = [self._look(reading, row) for row in rows]
