@@ -8,6 +8,7 @@ from libc.stdint cimport uint8_t
 cdef enum:
     LONGEST_RUN = 40
     N_ISOTOPES = 14
+    MOST_SULPHURS = 20  # more than averagine has; about those of a whole metallothionein
     MOST_ROWS = LONGEST_RUN + 3  # with an unseen peak before the run and two after it
 
 cdef double SPACING = 1.00286
@@ -16,6 +17,14 @@ cdef double SPILL = 0.03  # error that a peak adds to the height of the next
 cdef double SPILL_BELOW = 0.02  # and of the one before, which may be a faint parent
 cdef double SULPHUR = 0.03  # likewise, two isotopes higher: one atom more adds 4.5%
 cdef double LEAST_T = 3.2  # standard errors by which an envelope must stand out
+cdef double SULPHUR_MASS = 31.972
+cdef double SULPHUR_33 = 0.0076, SULPHUR_34 = 0.0429  # natural abundances
+cdef double MASS_PER_SULPHUR = 200  # Da, at least: about every other residue is Cys or Met
+cdef double SULPHUR_COST = 0.5  # in squared standard errors, for each atom more than averagine's
+cdef double SULPHUR_SHIFT = 0.005  # Da; half of what sulphur-34 lies below two carbon-13
+# A form further from there than both of these is no such surplus.
+cdef double SULPHUR_REACH = 0.01  # Da
+cdef double REACH_PER_TOLERANCE = 0.15
 
 
 cdef struct Run:
@@ -25,6 +34,8 @@ cdef struct Run:
     double height[MOST_ROWS]
     double pattern[N_ISOTOPES]
     double amount[MOST_ROWS]  # of the envelope that starts at each row
+    int n_envelopes
+    double cost  # the squared misfit, and what each envelope has to gain
 
 
 cdef inline double share(Run *run, int start, int row) noexcept nogil:
@@ -109,8 +120,11 @@ cdef void fit(Run *run, double noise, double unseen) noexcept nogil:
             break
         sweep(gram, size, i, -1 if chosen[i] else 1)
         chosen[i] = not chosen[i]
+    run.n_envelopes = 0
     for i in range(n):
         run.amount[i] = fmax(gram[i * size + n], 0) if chosen[i] else 0
+        run.n_envelopes += run.amount[i] > 0
+    run.cost = gram[n * size + n] + run.n_envelopes * LEAST_T ** 2
 
 
 cdef double first_mz(Run *run, const double[::1] mz, int start) noexcept nogil:
@@ -126,6 +140,54 @@ cdef double first_mz(Run *run, const double[::1] mz, int start) noexcept nogil:
             total += weight * (mz[run.peak[row]] - (row - start) * SPACING)
             weights += weight
     return total / weights
+
+
+cdef void set_pattern(
+    Run *run, const double[:, ::1] patterns, double mass_step, double mass, int n_sulphurs
+) noexcept nogil:
+    """Averagine's, with `n_sulphurs` more atoms in place of as much of its mass."""
+    cdef double rest = mass - n_sulphurs * SULPHUR_MASS
+    cdef double place = fmin(rest / mass_step, patterns.shape[0] - 1.001)
+    cdef Py_ssize_t below = <Py_ssize_t>place
+    cdef int row, _atom
+    for row in range(N_ISOTOPES):
+        run.pattern[row] = patterns[below, row] + (place - below) * (
+            patterns[below + 1, row] - patterns[below, row]
+        )
+    for _atom in range(n_sulphurs):
+        for row in reversed(range(N_ISOTOPES)):
+            run.pattern[row] = (
+                (1 - SULPHUR_33 - SULPHUR_34) * run.pattern[row]
+                + SULPHUR_33 * share(run, 1, row)
+                + SULPHUR_34 * share(run, 2, row)
+            )
+
+
+cdef int mark_surplus(
+    Run *run, const double[::1] mz, double tolerance, bint *is_surplus
+) noexcept nogil:
+    """Counts the envelopes that lie where sulphur would put them: 2 to 4 above a taller one."""
+    cdef int row, parent, count = 0
+    cdef double expected, reach = fmax(SULPHUR_REACH, REACH_PER_TOLERANCE * tolerance)
+    for row in range(run.length + 1):
+        is_surplus[row] = False
+        if row > 1 and run.amount[row - 1] > run.amount[row - 2] > 0:
+            continue  # a peptide that is mostly deamidated once may well be so twice
+        for parent in range(max(row - 4, 0), row - 1):
+            if 0 < run.amount[row] < run.amount[parent]:
+                expected = first_mz(run, mz, parent) + (row - parent) * SPACING - SULPHUR_SHIFT
+                if fabs(first_mz(run, mz, row) - expected) < reach:
+                    is_surplus[row] = True
+        count += is_surplus[row]
+    return count
+
+
+cdef bint drops_only_surplus(Run *trial, Run *run, bint *is_surplus) noexcept nogil:
+    cdef int row
+    for row in range(run.length + 1):
+        if not is_surplus[row] and (trial.amount[row] > 0) != (run.amount[row] > 0):
+            return False
+    return trial.n_envelopes < run.n_envelopes
 
 
 cdef int weakest_link(Run *run) noexcept nogil:
@@ -149,10 +211,11 @@ def find_envelopes(
     result = np.empty((2 * mz.shape[0], 4))
     cdef double[:, ::1] found = result
     cdef uint8_t[::1] taken = np.zeros(mz.shape[0], np.uint8)
-    cdef Py_ssize_t first, peak, below, n_found = 0
-    cdef int row
-    cdef double place, norm, unseen
-    cdef Run run
+    cdef Py_ssize_t first, peak, n_found = 0
+    cdef int row, n_sulphurs
+    cdef double mass, norm, unseen
+    cdef bint is_surplus[MOST_ROWS]
+    cdef Run run, averagine, trial
     with nogil:
         for first in range(mz.shape[0]):
             if taken[first]:
@@ -170,14 +233,21 @@ def find_envelopes(
             run.height[0] = run.height[run.length + 1] = unseen
             run.height[run.length + 2] = 0
 
-            place = fmin(mz[run.peak[(run.length + 1) // 2]] / mass_step, patterns.shape[0] - 1.001)
-            below, norm = <Py_ssize_t>place, 0
-            for row in range(N_ISOTOPES):
-                run.pattern[row] = patterns[below, row] + (place - below) * (
-                    patterns[below + 1, row] - patterns[below, row]
-                )
-                norm += run.pattern[row] ** 2
+            mass = mz[run.peak[(run.length + 1) // 2]]
+            set_pattern(&run, patterns, mass_step, mass, 0)
             fit(&run, noise[first], unseen)
+            if mark_surplus(&run, mz, tolerance[first], is_surplus):
+                averagine = trial = run
+                for n_sulphurs in range(1, <int>fmin(mass / MASS_PER_SULPHUR, MOST_SULPHURS) + 1):
+                    set_pattern(&trial, patterns, mass_step, mass, n_sulphurs)
+                    fit(&trial, noise[first], unseen)
+                    trial.cost += SULPHUR_COST * n_sulphurs
+                    if trial.cost < run.cost and drops_only_surplus(&trial, &averagine, is_surplus):
+                        run = trial
+
+            norm = 0
+            for row in range(N_ISOTOPES):
+                norm += run.pattern[row] ** 2
             for row in range(run.length + 1):
                 if run.amount[row] > 0:
                     found[n_found, 0] = first_mz(&run, mz, row)

@@ -78,19 +78,25 @@ def holds_noise(mz: Floats) -> bool:
     return len(mz) > max(LONGEST_PEAK_LIST, NOISE_MAXIMA_PER_DA * (mz[-1] - mz[0]))
 
 
-def _joined(resolved: PeakList, merged: PeakList, border: float) -> PeakList:
+def _joined(resolved: PeakList, average_mz: Floats, profile: Profile) -> PeakList:
     """Adds, as monoisotopic, the envelopes near and beyond the border that were not resolved."""
-    if resolved.intensity is None or merged.intensity is None or not len(merged):
+    if resolved.intensity is None or not len(average_mz):
         return resolved
-    estimate = merged.mz / AVERAGE_PER_MONOISOTOPIC
+    border, summed = profile.widths.resolved_below, profile.summed_heights(average_mz)
+    estimate = average_mz / AVERAGE_PER_MONOISOTOPIC
     partner = nearest(estimate, resolved.mz)
     distance = np.abs(estimate[partner] - resolved.mz)
     # Beyond the border a fit often starts an isotope too high, so it counts only where it agrees.
     is_kept = (resolved.mz < border) | (distance < SAME_ISOTOPE)
     is_new = estimate > NEAR_BORDER * border
-    is_new[partner[is_kept & (distance < SAME_ENVELOPE)]] = False
+    is_part = is_kept & (distance < SAME_ENVELOPE)
+    is_new[partner[is_part]] = False
+    # A fit misses the isotopes that have no top of their own, so its forms share the whole area.
+    rows = np.flatnonzero(is_part & (resolved.mz > NEAR_BORDER * border))
+    fitted, whole = resolved.intensity.copy(), partner[rows]
+    fitted[rows] *= np.maximum(summed[whole] / np.bincount(whole, fitted[rows])[whole], 1)
     mz = np.concatenate([resolved.mz[is_kept], estimate[is_new]])
-    heights = np.concatenate([resolved.intensity[is_kept], merged.intensity[is_new]])
+    heights = np.concatenate([fitted[is_kept], summed[is_new]])
     return PeakList(mz, heights)[np.argsort(mz)]
 
 
@@ -187,7 +193,7 @@ class OpenMSPicker:
         start = mz.searchsorted(NEAR_BORDER * border - BORDER_MARGIN)
         if self.mode != "reflector" and len(mz) - start >= FEWEST_POINTS_NEAR_BORDER:
             heavy = Profile.from_points(mz[start:], intensity[start:], is_linear=True)
-            peaks = _joined(peaks, self._whole_envelopes(heavy), border)
+            peaks = _joined(peaks, self._whole_envelopes(heavy).mz, profile)
         return _shown(peaks, resolution)
 
     def _whole_envelopes(self, profile: Profile) -> PeakList:

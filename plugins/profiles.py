@@ -15,7 +15,7 @@ from msensemble.plugin import AVERAGE_PER_MONOISOTOPIC, Floats, Ints
 from ._profiles import find_tops, less_baseline, lone_share, own_apexes, points_around, scale_to_one
 from .profile_noise import SINGLE_PRECISION, height_of_one_ion, measure_background
 from .profile_sampling import restore_zeros
-from .profile_widths import BINNED_WIDTH, PeakWidths, bin_points, measure_widths
+from .profile_widths import BINNED_WIDTH, MERGING_WIDTH, PeakWidths, bin_points, measure_widths
 
 WIDEST_ISOTOPE_PEAK = 0.6  # Da; bins are sized for no wider a peak, so that isotopes stay apart
 NARROWEST_SMOOTHED = 3  # points; gives a frame of 5, the shortest in which a parabola smooths
@@ -37,6 +37,8 @@ SPLINE_HEIGHT = 1e6  # what the tallest peak is scaled to for pyopenms
 ENVELOPE_REACH = 2 * BINNED_WIDTH
 RISE_PER_HEIGHT = 0.05  # a flank that rises by more has met the next peak
 WIDTH_PER_SD = 2.355  # of a normal curve at half height
+AREA_PER_WIDTH = 1.064  # of a normal curve of height 1
+AREA_REACH = 3  # standard deviations of an envelope, to either side
 # A skewed peak's mean lies above the centre of its upper half by this times its third moment over
 # its variance. It follows from the first term of the Edgeworth series.
 SKEW_SHIFT = 0.41
@@ -169,6 +171,24 @@ class Profile:
         third_moment = centre * (AVERAGE_PER_MONOISOTOPIC - 1)
         variance = np.maximum((self.widths.at(centre) / WIDTH_PER_SD) ** 2, third_moment)
         return centre + SKEW_SHIFT * third_moment / variance
+
+    def summed_heights(self, average_mz: Floats) -> Floats:
+        """What the isotopes of merged envelopes would add up to, from the area under each."""
+        isotope_width = MERGING_WIDTH * average_mz / self.widths.resolved_below
+        variance = average_mz * (AVERAGE_PER_MONOISOTOPIC - 1) + (isotope_width / WIDTH_PER_SD) ** 2
+        reach = AREA_REACH * np.sqrt(variance)
+        halfway = np.concatenate([[0], (average_mz[1:] + average_mz[:-1]) / 2, [np.inf]])
+        low, high = (
+            (average_mz - reach).clip(halfway[:-1]),
+            (average_mz + reach).clip(0, halfway[1:]),
+        )
+        tail = slice(max(int(self.mz.searchsorted(low.min())) - 1, 0), None)
+        mz, height = self.mz[tail], self.height[tail]
+        running = np.append(0, np.cumsum(np.diff(mz) * (height[1:] + height[:-1]) / 2))
+        area = np.interp(high, mz, running) - np.interp(low, mz, running)
+        # Noise may take the area of a faint envelope to nothing.
+        least = np.interp(average_mz, mz, np.maximum(height, self.noise[tail]))
+        return np.maximum(area / (AREA_PER_WIDTH * isotope_width), least) * self.unit
 
     def _flank(self, tops: Ints, side: int, length: int) -> Ints:
         """For each top, the points next to it on the left (-1) or right (1), nearest first."""

@@ -23,9 +23,9 @@ def masses(sequences):
     return np.array([peptide.getMZ(1) for peptide in sequences])
 
 
-def isotopes(sequences, amounts, shift=0.0):
+def isotopes(sequences, amounts, shift=0.0, n_isotopes=10):
     """m/z and height of every isotope peak."""
-    generator, rows = pyopenms.CoarseIsotopePatternGenerator(10), []
+    generator, rows = pyopenms.CoarseIsotopePatternGenerator(n_isotopes), []
     for peptide, amount in zip(sequences, np.broadcast_to(amounts, len(sequences)), strict=True):
         pattern = peptide.getFormula().getIsotopeDistribution(generator).getContainer()
         for step, isotope in enumerate(pattern):

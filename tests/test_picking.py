@@ -74,6 +74,38 @@ def test_deamidated_and_overlapping_forms_are_both_found(random, shift, ratio):
     assert_finds(profile(random, peaks), np.r_[masses(digest), masses(digest) + shift], ppm=30)
 
 
+def test_sulphur_gives_no_false_forms(random):
+    rich = ["CCMMEPCLCK", "CCTKPESERMPCTEDYLSLILNR", "MCCMCMEMCCMPCTEDYLSLILNR"]
+    digest = [pyopenms.AASequence.fromString(sequence) for sequence in rich]
+    plain = peptides(random, 1500, 2500)
+    peaks = pick(profile(random, isotopes(digest + plain, 20_000, n_isotopes=14)))
+    np.testing.assert_allclose(peaks.mz, np.sort(masses(digest + plain)), rtol=20e-6)
+    np.testing.assert_allclose(peaks.intensity, 20_000, rtol=0.25)
+
+
+@pytest.mark.parametrize(("shift", "ratio"), [(2.016, 0.7), (2.06, 0.25)])
+def test_a_form_too_tall_or_too_far_off_for_sulphur_is_found(random, shift, ratio):
+    digest = peptides(random, high=2000)
+    peaks = np.r_[isotopes(digest, 10_000), isotopes(digest, 10_000 * ratio, shift)]
+    assert_finds(profile(random, peaks), np.r_[masses(digest), masses(digest) + shift], ppm=30)
+
+
+def test_a_second_deamidation_is_not_taken_for_sulphur(random):
+    digest, forms = peptides(random, high=1700), [(0, 10_000), (0.984, 25_000), (1.968, 13_000)]
+    peaks = np.vstack([isotopes(digest, amount, shift) for shift, amount in forms])
+    truth = np.concatenate([masses(digest) + shift for shift, _ in forms])
+    assert_finds(profile(random, peaks), truth, ppm=30)
+
+
+@pytest.mark.parametrize("resolution", [4000, 5000])
+def test_merged_isotopes_keep_their_summed_height(random, resolution):
+    digest = peptides(random, step=200)
+    peaks = pick(profile(random, isotopes(digest, 10_000), resolution))
+    heavy = peaks[peaks.mz > 3000]
+    assert len(heavy) == (masses(digest) > 3000).sum()
+    np.testing.assert_allclose(heavy.intensity, 10_000, rtol=0.2)
+
+
 @pytest.mark.parametrize("ceiling", [0.3, 0.1])
 def test_a_saturated_detector_gives_no_false_forms(random, ceiling):
     digest = peptides(random, high=3300)
