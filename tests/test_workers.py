@@ -1,5 +1,6 @@
 """Picking in worker processes gives what picking here does, whatever becomes of them."""
 
+import io
 import os
 import signal
 import subprocess
@@ -16,9 +17,12 @@ import pytest
 import simulated_collagen as simulated
 from simulated_spectra import isotopes, peptides, profile
 from spectrum_files import csv, mzml, mzml_spectrum
+from typer.testing import CliRunner
 
 from msensemble import Spectrum, use_plugins, zooms
+from msensemble.cli import app
 from msensemble.collagen.envelopes import IsotopeKeeper
+from msensemble.io.table_writer import write_table
 from msensemble.plugin.registry import resolve
 from msensemble.spectra import sharing, workers
 from msensemble.spectra.picking import pick_batch
@@ -128,6 +132,29 @@ def test_a_plugin_and_a_small_job_start_no_process(profiles, tmp_path, monkeypat
     monkeypatch.undo()
     monkeypatch.setattr(workers, "_Worker", None)
     assert len(pick_batch(profiles, "pyopenms", 2).spots) == 4
+
+
+@pytest.mark.parametrize(
+    ("n_points", "options", "n_started"),
+    [(40_000, ["--threads", "2"], 1), (40_000, ["--threads", "1"], 0), (50, ["--threads", "2"], 0)],
+)
+def test_the_command_starts_a_worker_before_it_runs(
+    profiles, tmp_path, monkeypatch, n_points, options, n_started
+):
+    np.savetxt(tmp_path / "A1.txt", np.c_[profiles[0].mz, profiles[0].intensity][:n_points])
+    monkeypatch.setattr("msensemble.spectra.picking.Picking", lambda *_: sys.exit(7))
+    assert CliRunner().invoke(app, ["pick", str(tmp_path), *options]).exit_code == 7
+    assert len(workers._idle[os.getpid()]) == n_started
+
+
+def test_the_command_writes_what_python_gives_without_importing_pandas(profiles, tmp_path):
+    (tmp_path / "=A1.mzML").write_text(mzml(mzml_spectrum(profiles[0].mz, profiles[0].intensity)))
+    (tmp_path / "list.txt").write_text("842.51\n927.49\n")
+    run = [sys.executable, "-X", "importtime", "-m", "msensemble", "pick", tmp_path]
+    done = subprocess.run(run, capture_output=True, text=True, check=True)
+    write_table(pick_batch(tmp_path, "pyopenms").to_frame(), expected := io.StringIO())
+    assert done.stdout == expected.getvalue()
+    assert "pandas" not in done.stderr
 
 
 def test_a_script_runs_once_and_nothing_in_the_folder_is_imported(tmp_path):

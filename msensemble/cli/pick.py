@@ -12,9 +12,21 @@ if TYPE_CHECKING:
 ROWS_AT_ONCE = 50_000
 
 
+def _start_worker(context: typer.Context, spectra: list[Path]) -> list[Path]:
+    """Runs once the options are parsed, which is well before the command does."""
+    from ..spectra.sharing import start_worker_early
+
+    if not (context.params.get("plugin") or context.params.get("picker")):
+        start_worker_early(spectra, context.params.get("threads") or -1)
+    return spectra
+
+
 def pick(
     spectra: Annotated[
-        list[Path], typer.Argument(help="Files, folders, masses, or - for standard input.")
+        list[Path],
+        typer.Argument(
+            help="Files, folders, masses, or - for standard input.", callback=_start_worker
+        ),
     ],
     output: Annotated[
         Path | None,
@@ -27,14 +39,11 @@ def pick(
     threads: Threads = None,
 ) -> None:
     """Pick the monoisotopic peaks of spectra."""
+    from ..spectra.batch import write_peaks
+    from ..spectra.mzml_writer import as_mzml
     from ..spectra.picking import Picking
 
     picking = Picking(spectra, picker or "pyopenms", threads or -1)
-
-    # Only now, so that workers start while pandas is imported.
-    from ..io.table_writer import write_table
-    from ..spectra.batch import declared_peak_frame
-    from ..spectra.mzml_writer import as_mzml
 
     def spots() -> Iterator["Spot"]:
         for spot in picking.spots(progress_bar, replicates):
@@ -46,7 +55,7 @@ def pick(
             stream.write(as_mzml(spots()))
         else:
             for number, part in enumerate(_parts(spots())):
-                write_table(declared_peak_frame(part), stream, header=number == 0)
+                write_peaks(part, stream, header=number == 0)
     finish_batch(+picking.skipped, picking.failures)
 
 

@@ -1,20 +1,27 @@
-"""Tables as tab-separated text that stays text in a spreadsheet."""
+"""Tables as tab-separated text that stays text in a spreadsheet.
+
+pandas is imported only where it is needed, since `pick` has no other use for it.
+"""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
-from pandas.api.extensions import ExtensionArray
 
 from .._core import cells
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..threads import chunks
 from .files import PathLike, naming
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from pandas.api.extensions import ExtensionArray
 
 ROWS_PER_WRITE = 5_000
 MZ_DECIMALS, SIGNIFICANT_DIGITS = 5, 6
@@ -51,9 +58,15 @@ def write_table(
     table: pd.DataFrame, target: Path | IO[str], header: bool = True, exact: bool = False
 ) -> None:
     """Masses get five decimals and other numbers six digits, or all digits if `exact`."""
-    names = "\t".join(_escaped([str(name) for name in table])) + "\n"
     columns = [as_cells(column, _escaped, exact=exact) for _, column in table.items()]
-    blocks = chain([names.encode("utf-8", "replace")] * header, lines_of(columns))
+    write_columns([str(name) for name in table], columns, target, header)
+
+
+def write_columns(
+    names: list[str], columns: list[cells.Column], target: Path | IO[str], header: bool = True
+) -> None:
+    first_line = "\t".join(_escaped(names)) + "\n"
+    blocks = chain([first_line.encode("utf-8", "replace")] * header, lines_of(columns))
     if isinstance(target, Path):
         with target.open("wb") as stream:
             stream.writelines(blocks)
@@ -66,6 +79,8 @@ def read_table(path: PathLike, types: Mapping[str, str]) -> pd.DataFrame:
 
     `types` gives pandas' name for the type of each column, so that "007" and "NA" can stay text.
     """
+    import pandas as pd
+
     with naming(path):
         try:
             table = pd.read_csv(
@@ -98,9 +113,7 @@ def as_cells(
         numbers = values.to_numpy(float, na_value=np.nan)
         if exact:
             return cells.ExactReals(numbers, missing)
-        if str(column.name).endswith("mz"):
-            return cells.Reals(numbers, MZ_DECIMALS, after_point=True, missing=missing)
-        return cells.Reals(numbers, SIGNIFICANT_DIGITS, after_point=False, missing=missing)
+        return number_cells(str(column.name), numbers, missing)
     if kind == "i":
         return cells.Integers(values.to_numpy(np.int64, na_value=0), values.isna(), missing)
     if kind == "b":
@@ -109,8 +122,21 @@ def as_cells(
     return cells.Words(places, escape(words), missing)
 
 
+def number_cells(name: str, numbers: Floats, missing: str = "") -> cells.Column:
+    if name.endswith("mz"):
+        return cells.Reals(numbers, MZ_DECIMALS, after_point=True, missing=missing)
+    return cells.Reals(numbers, SIGNIFICANT_DIGITS, after_point=False, missing=missing)
+
+
+def repeated_cells(texts: list[str], counts: list[int]) -> cells.Column:
+    """Each text in as many rows as its count says."""
+    return cells.Words(np.arange(len(texts), dtype=np.int64).repeat(counts), _escaped(texts), "")
+
+
 def distinct_texts(values: ExtensionArray) -> tuple[Ints, list[str]]:
     """Each cell's place among the distinct texts, or -1 if it is missing; and those texts."""
+    import pandas as pd
+
     if not isinstance(values, pd.arrays.NumpyExtensionArray):
         places, uniques = values.factorize()
         return places, list(map(str, np.asarray(uniques, object).tolist()))

@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
+from ..arrays import Floats
 from .sketch import Sketch
 from .spectrum import PeakList
 
@@ -43,29 +44,61 @@ class Batch:
         return [spot.failure for spot in self.spots if spot.failure]
 
     def to_frame(self) -> pd.DataFrame:
-        return declared_peak_frame(self.spots)
+        return _frame(_declared_peak_columns(self.spots), _counts(self.spots))
+
+
+# Numbers have a value for each peak, and texts one for each spot.
+Columns = dict[str, Floats | list[str]]
 
 
 def peak_frame(spots: Sequence[Spot]) -> pd.DataFrame:
+    return _frame(_peak_columns(spots), _counts(spots))
+
+
+def write_peaks(spots: Sequence[Spot], stream: IO[str], header: bool) -> None:
+    """The table of `Batch.to_frame`, without the time that it takes to import pandas."""
+    from ..io.table_writer import number_cells, repeated_cells, write_columns
+
+    columns, counts = _declared_peak_columns(spots), _counts(spots)
+    cells = [
+        repeated_cells(values, counts) if isinstance(values, list) else number_cells(name, values)
+        for name, values in columns.items()
+    ]
+    write_columns(list(columns), cells, stream, header)
+
+
+def _counts(spots: Sequence[Spot]) -> list[int]:
+    return [len(spot.peaks) for spot in spots]
+
+
+def _frame(columns: Columns, counts: list[int]) -> pd.DataFrame:
     import pandas as pd
 
-    lists, counts = [spot.peaks for spot in spots], [len(spot.peaks) for spot in spots]
-    heights = [np.full(len(p), np.nan) if p.intensity is None else p.intensity for p in lists]
     return pd.DataFrame(
         {
-            "spectrum": pd.Index([spot.name for spot in spots]).repeat(counts),
-            "mz": np.concatenate([peaks.mz for peaks in lists]),
-            "intensity": np.concatenate(heights),
-            "mass_type": pd.Index([peaks.mass_type for peaks in lists]).repeat(counts),
+            name: pd.Index(values).repeat(counts) if isinstance(values, list) else values
+            for name, values in columns.items()
         }
     )
 
 
-def declared_peak_frame(spots: Sequence[Spot]) -> pd.DataFrame:
+def _peak_columns(spots: Sequence[Spot]) -> Columns:
+    lists = [spot.peaks for spot in spots]
+    heights = [np.full(len(p), np.nan) if p.intensity is None else p.intensity for p in lists]
+    return {
+        "spectrum": [spot.name for spot in spots],
+        "mz": np.concatenate([peaks.mz for peaks in lists], dtype=float),
+        "intensity": np.concatenate(heights, dtype=float),
+        "mass_type": [peaks.mass_type for peaks in lists],
+    }
+
+
+def _declared_peak_columns(spots: Sequence[Spot]) -> Columns:
     """With all that a search needs to treat the table as it would the spectra."""
-    declared, counts = [spot.peaks.declared for spot in spots], [len(spot.peaks) for spot in spots]
-    return peak_frame(spots).assign(
-        declared_ion=np.repeat([each.ion or "" for each in declared], counts),
-        declared_mass_type=np.repeat([each.mass_type or "" for each in declared], counts),
-        resolution=np.repeat([each.resolution or np.nan for each in declared], counts),
-    )
+    declared = [spot.peaks.declared for spot in spots]
+    resolutions = np.array([each.resolution or np.nan for each in declared], float)
+    return _peak_columns(spots) | {
+        "declared_ion": [each.ion or "" for each in declared],
+        "declared_mass_type": [each.mass_type or "" for each in declared],
+        "resolution": resolutions.repeat(_counts(spots)),
+    }

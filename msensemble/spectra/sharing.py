@@ -7,13 +7,15 @@
 | a plate of profiles | here and in worker processes |
 """
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import accumulate, chain, islice
 from operator import length_hint
+from pathlib import Path
 from typing import Any
 
 from ..plugin.offers import BUILT_IN
-from ..threads import Item, Result, thread_map
+from ..threads import Item, Result, thread_count, thread_map
 from .finding import SpectrumFile, size_of
 from .spectrum import Spectrum
 
@@ -23,6 +25,8 @@ FEWEST_SHARED_POINTS = 5000
 FEWEST_SHARED_BYTES = 16 << 10
 BYTES_PER_WORKER = 16 << 20  # of input; less is done before a worker has started
 _BYTES_PER_POINT = 12  # in memory, about as in a file
+_WORKER_MODULES = ("pyopenms", f"{__package__}.spots")
+_MOST_GLANCED_FILES = 1000  # those of about a hundred Bruker spots
 
 
 def is_long(spectrum: Spectrum) -> bool:
@@ -38,6 +42,22 @@ def is_built_in(component: object) -> bool:
     return module.startswith(BUILT_IN)
 
 
+def start_worker_early(paths: Sequence[Path], n_jobs: int) -> None:
+    """Before plugins are loaded and files are told apart, if a glance shows a plate of profiles.
+
+    The worker is then ready about when this process is, and `Sharing` finds it waiting.
+    """
+    inside = (
+        Path(top, name) for path in paths for top, _, names in os.walk(path) for name in names
+    )
+    sizes = map(size_of, islice(chain(paths, inside), _MOST_GLANCED_FILES))
+    totals = accumulate(size for size in sizes if size >= FEWEST_SHARED_BYTES)
+    if thread_count(n_jobs) > 1 and any(total >= BYTES_PER_WORKER for total in totals):
+        from .workers import start_workers
+
+        start_workers(1, [*_WORKER_MODULES, f"{BUILT_IN}pickers", f"{BUILT_IN}readers"])
+
+
 class Sharing:
     """Starts the workers at once, so that they get ready while this process imports and opens."""
 
@@ -49,7 +69,7 @@ class Sharing:
         objects: Sequence[Any],
     ) -> None:
         self._n_cores, self._n_workers = n_cores, 0
-        self._modules = ["pyopenms", f"{__package__}.spots"]  # that a worker needs
+        self._modules = list(_WORKER_MODULES)
         components = [picker, *(file.reader for file in files if file.reader)]
         if self._n_cores == 1 or not all(map(is_built_in, components)):
             return

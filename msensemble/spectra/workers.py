@@ -3,6 +3,10 @@
 `multiprocessing` would fork, after which pyopenms can hang, or run the user's script again. A
 worker here is a fresh interpreter that gets pickled calls through a pipe. It only ever saves time:
 nobody waits for it to start, and what it fails to do is done here, where a fault shows as usual.
+
+loky 3.7 will not do. With it, `pick` on a plate of 384 takes about a tenth longer on two cores
+(0.93 against 0.82 s for fids, 1.95 against 1.80 s for mzML). It also starts two resource trackers,
+which run a file such as pickle.py from the user's folder, and warn of leaks after `os._exit`.
 """
 
 import atexit
