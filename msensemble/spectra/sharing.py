@@ -50,7 +50,7 @@ def start_worker_early(paths: Sequence[Path], n_jobs: int) -> None:
     inside = (
         Path(top, name) for path in paths for top, _, names in os.walk(path) for name in names
     )
-    sizes = map(size_of, islice(chain(paths, inside), _MOST_GLANCED_FILES))
+    sizes = map(_bytes_at, islice(chain(paths, inside), _MOST_GLANCED_FILES))
     totals = accumulate(size for size in sizes if size >= FEWEST_SHARED_BYTES)
     if thread_count(n_jobs) > 1 and any(total >= BYTES_PER_WORKER for total in totals):
         from .workers import start_workers
@@ -103,8 +103,15 @@ class Sharing:
 
 
 def _bytes_in_file(file: SpectrumFile) -> int:
-    is_image = file.path.suffix.lower() == ".imzml"
-    return file.size + (size_of(file.path.with_suffix(".ibd")) if is_image else 0)
+    return file.size + _bytes_beside(file.path)
+
+
+def _bytes_at(path: Path) -> int:
+    return size_of(path) + _bytes_beside(path)
+
+
+def _bytes_beside(path: Path) -> int:
+    return size_of(path.with_suffix(".ibd")) if path.suffix.lower() == ".imzml" else 0
 
 
 def _bytes_in_object(source: Any) -> int:
