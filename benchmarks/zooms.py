@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -30,6 +31,12 @@ from timing import command
 
 from msensemble import PeakList, Spectrum, identify, zooms
 from msensemble.collagen import pipeline
+from msensemble.collagen.deamidation import (
+    clear_envelopes,
+    fit_envelope,
+    is_under_type_iii,
+    measure_deamidation,
+)
 from msensemble.collagen.fingerprint import CollagenSearch
 from msensemble.collagen.library import build_library
 from msensemble.collagen.samples import examine
@@ -112,6 +119,8 @@ def measures(answers: Iterable[Answer]) -> pd.Series:
     ):
         row = {"clade wrong": is_wrong(clade, truth), "no answer": not clade}
         for rank in ("family", "genus"):
+            row[f"names a {rank}"] = any(taxon.rank == rank for taxon in clade)
+        for rank in ("family", "genus"):
             if getattr(label, f"{rank}_in_fasta") is True:
                 name = getattr(label, rank)
                 is_in = [any(taxon.name == name for taxon in own) for own in species]
@@ -169,13 +178,18 @@ def unsequenced() -> None:
                     "genus": genus,
                     "holds the truth": is_within(truth, clade),
                     "wrong": is_wrong(clade, truth),
+                    "another genus": "genus" in ranks and is_wrong(clade, truth),
                     "an order or narrower": "order" in ranks,
                     "clade of the tied species holds it": is_within(truth, shared_lineage(species)),
                 }
             )
     table = pd.DataFrame(rows).set_index("genus")
     print(f"{len(table)} spectra of {table.index.nunique()} genera")
-    means = {"by spectrum": table.mean(), "by genus": table.groupby("genus").mean().mean()}
+    by_genus = table.groupby("genus").mean()
+    means = {"by spectrum": table.mean(), "by genus": by_genus.mean()}
+    fold = pd.Series(folds()).groupby(labels().genus).first()[by_genus.index]
+    means["families of the choice"] = by_genus[fold % 2 == 0].mean()
+    means["the others"] = by_genus[fold % 2 == 1].mean()
     print((100 * pd.DataFrame(means)).round(1).to_string())
 
 
@@ -220,9 +234,18 @@ def deamidation() -> None:
             tables = zooms(spectrum, simulated.fasta_text(animals)).tables
             errors = 100 * (tables["deamidation"].deamidation - share).abs()
             sample = 100 * abs(tables["taxa"].deamidation[0] - share)
-            rows.append((resolution, sample, len(errors), (errors <= 5).sum(), errors.max()))
-    table = pd.DataFrame(rows, columns=["resolution", "sample", "peptides", "within 5", "peptide"])
-    summary = {"sample": "max", "peptides": "sum", "within 5": "sum", "peptide": "max"}
+            rows.append(
+                {
+                    "resolution": resolution,
+                    "sample": sample,
+                    "peptides": len(errors),
+                    "within 5": (errors <= 5).sum(),
+                    "within two errors": (errors <= 200 * tables["deamidation"].error).sum(),
+                    "peptide": errors.max(),
+                }
+            )
+    table = pd.DataFrame(rows)
+    summary = dict.fromkeys(table.columns[1:], "sum") | {"sample": "max", "peptide": "max"}
     print(
         "Simulated; the largest errors in points",
         table.groupby("resolution").agg(summary),
@@ -233,6 +256,32 @@ def deamidation() -> None:
     by_peptide = tables["deamidation"].pivot(index="peptide", columns="spectrum").deamidation
     by_peptide.loc["sample"] = tables["taxa"].deamidation.to_numpy()
     print("A real triplicate", (100 * by_peptide).round().to_string(header=False), sep="\n")
+
+
+def deamidation_errors() -> None:
+    """Of real profiles. A peptide with no amide, fitted as if it had one, has a true share of 0."""
+    search = search_with(mammals(), pipeline.shipped_effects())
+    library, measured, rows = search.library, [], []
+    for label, peaks in zip(labels().itertuples(), peak_lists(), strict=True):
+        if peaks.average_masses or (test := search.test(peaks)).expect > MOST_EXPECT:
+            continue
+        found = search.fingerprint(peaks, test.calibration)
+        material = "parchment" if label.file.startswith("profile/") else "bone"
+        for envelope in clear_envelopes(library, peaks, found):
+            has_amide = "Q" in library.variants[library.forms.variant[envelope.form]].sequence
+            if has_amide or is_under_type_iii(library.forms.mz[envelope.form], 1):
+                continue
+            if fitted := fit_envelope(envelope, 1):
+                rows.append(("no amide", material, fitted.share / fitted.error))
+        for variant, fitted in measure_deamidation(library, peaks, found):
+            measured.append(((material, label.sample, variant), fitted))
+    for (key, one), (other_key, other) in combinations(measured, 2):
+        if key == other_key:
+            apart = abs(one.share - other.share) / np.hypot(one.error, other.error)
+            rows.append(("one peptide twice", key[0], apart))
+    table = pd.DataFrame(rows, columns=["test", "material", "errors"])
+    within = {f"within {n}": lambda own, n=n: 100 * (own <= n).mean() for n in (1, 2)}
+    print(table.groupby(["test", "material"]).errors.agg(count="size", **within).round())
 
 
 def by_identify() -> None:
@@ -286,7 +335,10 @@ def speed() -> None:
         print(f"{seconds:.1f} s, {gigabytes:.2f} GB")
 
 
-PARTS = (accuracy, unsequenced, bacteria, mixtures, deamidation, by_identify, albumins, speed)
+PARTS = (
+    *(accuracy, unsequenced, bacteria, mixtures, deamidation, deamidation_errors),
+    *(by_identify, albumins, speed),
+)
 
 if __name__ == "__main__":
     for part in PARTS:

@@ -12,6 +12,7 @@ from shared_data import fasta as shared_fasta
 
 from msensemble import InputError, Spectrum, combine, identify, read_results, write_results, zooms
 from msensemble.collagen.contaminants import PEPTIDES, contaminant_masses
+from msensemble.collagen.deamidation import Deamidation, pooled
 from msensemble.collagen.helices import find_helices
 from msensemble.peptides.fasta import Proteins, read_fasta
 from msensemble.plugin import Declared
@@ -47,12 +48,13 @@ def answer(spectra, fasta, **settings):
 def test_an_animal_of_the_fasta_is_named(fasta, name):
     found = answer(spot(name), fasta)
     assert (found.identified, found.species, found.second_taxon) == (True, name, "")
-    assert found.taxon in (name, name.split()[0])
+    assert found.taxon in ("Bovidae", "Canidae")  # most of their genera have no sequence here
+    assert answer(spot(name), fasta, organism=list(ANIMALS)).taxon == name
     assert found.contaminants == "" and np.isnan(found.deamidation)
 
 
 def test_animals_with_one_collagen_are_tied(fasta):
-    found = answer(spot("Bos taurus"), fasta)
+    found = answer(spot("Bos taurus"), fasta, organism=list(ANIMALS))
     assert (found.taxon, found.taxid, found["rank"]) == ("Bovinae", 27592, "subfamily")
     assert set(found.species.split(";")) == {"Bos taurus", "Bison bison"}
 
@@ -61,6 +63,19 @@ def test_an_animal_with_no_sequence_gets_a_clade_that_holds_it(tmp_path):
     found = answer(spot("Vulpes vulpes"), write_fasta(tmp_path, without=["Vulpes vulpes"]))
     assert found.taxon in ("Canidae", "Caniformia", "Carnivora")
     assert found.unsequenced > 0.9 and found.species == "Canis lupus"
+
+
+@pytest.mark.parametrize("organism", [(), "Camelus, Vicugna"])
+def test_a_genus_is_not_named_if_an_unsequenced_sister_may_have_its_peptides(organism):
+    text = simulated.fasta_text(ANIMALS).replace("Mus musculus", "Vicugna pacos")
+    found = answer(spot("Mus musculus"), text, organism=organism)
+    assert (found.taxon, found.species) == ("Camelidae", "Vicugna pacos")
+
+
+def test_a_genus_is_named_if_its_sisters_have_sequences():
+    text = simulated.fasta_text(ANIMALS).replace("Canis lupus", "Monodon monoceros")
+    text = text.replace("Vulpes vulpes", "Delphinapterus leucas")
+    assert answer(spot("Canis lupus"), text).lineage.endswith("Monodontidae;Monodon")
 
 
 def test_a_fasta_of_one_animal_does_not_name_it_for_another(tmp_path):
@@ -80,11 +95,11 @@ def test_organism_settles_a_tie(fasta):
 def test_peaks_that_contradict_the_organism_get_a_remark(fasta, run, tmp_path):
     batch = [spot("Vulpes vulpes", name="fox"), spot("Ovis aries", name="sheep")]
     (remark,) = zooms(batch, fasta, organism="Bovidae").remarks
-    assert remark.startswith("The peaks of fox point to Vulpes")
+    assert remark.startswith("The peaks of fox point to Canidae")
     assert not zooms(batch, fasta, organism="Bovidae, Canidae").remarks
     np.savetxt(tmp_path / "fox.txt", np.sort(batch[0].mz), "%.4f")
     options = ["--fasta", fasta, "--organism", "Bovidae", "-o", tmp_path / "out"]
-    assert "point to Vulpes" in run("zooms", tmp_path / "fox.txt", *options)[2]
+    assert "point to Canidae" in run("zooms", tmp_path / "fox.txt", *options)[2]
 
 
 def test_identify_names_the_clade_with_the_ion_that_it_searched(fasta):
@@ -154,8 +169,8 @@ def test_a_marker_is_named_by_its_place_in_the_helix(fasta):
 
 def test_a_second_animal_is_reported(fasta):
     found = answer(spot("Ovis aries", "Mus musculus"), fasta)
-    mouse, sheep = sorted([found.taxon, found.second_taxon])
-    assert mouse in ("Mus musculus", "Mus", "Murinae") and sheep in ("Ovis aries", "Ovis")
+    sheep, mouse = sorted([found.taxon, found.second_taxon])
+    assert sheep == "Bovidae" and mouse in ("Murinae", "Muridae")
 
 
 @pytest.mark.parametrize("name", ["keratin", "casein", "bovine albumin"])
@@ -173,6 +188,37 @@ def test_deamidation_is_read_from_the_envelopes(fasta, share):
     assert result.tables["taxa"].deamidation[0] == pytest.approx(share, abs=0.03)
     assert len(peptides) > 5 and not peptides.sequence.duplicated().any()
     assert np.median(np.abs(peptides.deamidation - share)) < 0.05
+    # Two of these peptides are 3 Da apart, and the lighter has four glutamines.
+    assert (np.abs(peptides.deamidation - share) < 2 * peptides.error).all()
+
+
+def test_the_error_of_deamidation_covers_uneven_isotopes(fasta):
+    random, is_covered = np.random.default_rng(4), []
+    for _ in range(3):
+        peaks = simulated.isotope_peaks(random, simulated.peptides(SHEEP), 0.2)
+        peaks[:, 1] *= random.lognormal(0, 0.1, len(peaks))
+        found = zooms(simulated.profile(random, peaks), fasta).tables["deamidation"]
+        is_covered += list((found.deamidation - 0.2).abs() < 2 * found.error)
+    assert len(is_covered) > 20 and np.mean(is_covered) >= 0.95
+
+
+def test_replicates_do_not_shrink_the_error_below_their_scatter_or_their_shared_error():
+    assert pooled([Deamidation(0.2, 0.06)] * 9) == pytest.approx((0.2, 0.06))
+    assert pooled([Deamidation(0.1, 0.06), Deamidation(0.5, 0.06)]) == pytest.approx((0.3, 0.2))
+
+
+def test_a_peak_of_type_iii_does_not_pass_for_deamidation():
+    beside, type_iii = "GSEGPQGVR", simulated.Peptide("GDSGPPGER", 1)  # m/z 886.44 and 887.39
+    helix = SHEEP["COL1A1"]
+    chains = SHEEP | {"COL1A1": f"{helix[:182]}R{beside}{helix[192:]}"}
+    random = np.random.default_rng(5)
+    peaks = simulated.isotope_peaks(random, simulated.peptides(chains), 0)
+    skin = simulated.isotope_peaks(random, [type_iii], 0)
+    skin[:, 1] *= 0.4 * peaks[np.abs(peaks[:, 0] - 886.44) < 0.01, 1] / skin[0, 1]
+    spectrum = simulated.profile(random, np.vstack([peaks, skin]))
+    tables = zooms(spectrum, simulated.fasta_text(ANIMALS | {"Ovis aries": chains})).tables
+    assert len(tables["deamidation"]) > 5 and beside not in set(tables["deamidation"].sequence)
+    assert tables["taxa"].deamidation_of[0] == "COL1A1 508–519"
 
 
 def test_replicates_are_merged_and_keep_their_deamidation(fasta):
@@ -298,7 +344,7 @@ def test_the_page_shows_the_answer_and_keeps_names_as_text(fasta, tmp_path):
 
 def test_identify_names_collagen_as_zooms_does(fasta):
     hits = identify(spot("Bos taurus"), fasta, variable="Oxidation (P)").proteins
-    assert (hits.taxon[0], hits.collagen[0], hits.identified[0]) == ("Bovinae", True, True)
+    assert (hits.taxon[0], hits.collagen[0], hits.identified[0]) == ("Bovidae", True, True)
 
 
 def test_the_contaminants_peptides_are_in_their_proteins(data):

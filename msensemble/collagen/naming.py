@@ -36,7 +36,7 @@ def name_clade(tree: Tree, scores: Floats) -> Naming:
     overstatement = 1 + max(scores.max(), 0) / TWICE_OVERSTATED
     log_posterior = scores / overstatement + tree.log_prior
     posterior = np.exp(log_posterior - log_posterior.max())
-    posterior /= posterior.sum()
+    posterior = tree.look_alikes.shared_out(posterior / posterior.sum(), np.exp(tree.log_prior))
     probabilities: dict[Lineage, float] = defaultdict(float)
     for placement in np.flatnonzero(posterior > NEGLIGIBLE).tolist():
         lineage = tree.placements[placement].lineage
@@ -46,7 +46,8 @@ def name_clade(tree: Tree, scores: Floats) -> Naming:
 
     ranking = tree.sequenced[np.argsort(-scores[tree.sequenced], kind="stable")].tolist()
     # If a relative with no sequence fits best, any member of its clade may be the nearest to it.
-    best = tree.placements[int(posterior.argmax())]
+    # A look-alike does not count here: its nearest is the member that it passes for.
+    best = tree.placements[int(log_posterior.argmax())]
     tied = [
         placement
         for placement in ranking

@@ -3,6 +3,9 @@
 Each such *placement* has a probability for every variant. A clade's variants are reconstructed
 from its members by Felsenstein's pruning, which also fills the gaps in a member's sequence. A
 relative has its clade's variants, but for those that changed since.
+
+Within a family it may instead be a *look-alike* of one of the clade's members. Ranks are a poor
+clock: a family's age stands for some 28 changed peptides, yet many a genus has its sister's peaks.
 """
 
 from collections.abc import Sequence
@@ -41,6 +44,9 @@ OWN_AGE = 1.0  # stands for alleles, and errors in a predicted sequence
 # Against one animal of the FASTA, and times the root of the number of species that branch off.
 # Chosen on the spectra of docs/zooms.md.
 RELATIVE_PRIOR = 0.15
+# Of each species that branches off, against one animal of the FASTA. The least tried at which no
+# wrong genus was named in half of the families of docs/zooms.md; checked on the others.
+LOOK_ALIKE_PRIOR = 0.2
 NEGLIGIBLE = 2e-3  # a variant's probability at a node
 
 
@@ -61,6 +67,21 @@ class _Nodes(NamedTuple):
         return np.maximum(self.age[self.parent] - self.age, SHORTEST_BRANCH)
 
 
+class LookAlikes(NamedTuple):
+    prior: Floats  # for each placement, on the scale of `Tree.log_prior`; 0 for an animal
+    node: Ints  # for each placement: where it branches off
+    members: csr_array  # (nodes, placements): that a look-alike there passes for this one
+
+    def shared_out(self, posterior: Floats, own_prior: Floats) -> Floats:
+        """Divides each placement's probability between it and its look-alikes, by their priors.
+
+        A family keeps its total, so this can never make one likelier than its peaks do.
+        """
+        of_look_alikes = np.bincount(self.node, self.prior, self.members.shape[0]) @ self.members
+        per_prior = posterior / (own_prior + of_look_alikes)
+        return own_prior * per_prior + self.prior * (self.members @ per_prior)[self.node]
+
+
 @dataclass(frozen=True)
 class Tree:
     library: Library
@@ -69,6 +90,7 @@ class Tree:
     inherited: csr_array  # (placements × loci, variants): the probabilities before any change
     change: Floats  # (placements, loci): the probability of a change
     frequency: Floats  # for each variant: that a change to a known variant gives this one
+    look_alikes: LookAlikes
 
     @property
     def novel_share(self) -> float:
@@ -140,7 +162,9 @@ def build_tree(library: Library, allowed: Sequence[Lineage] = ()) -> Tree:
     placements, node = _placements(nodes, len(library.animals), allowed)
     is_relative = np.array([own.animal is None for own in placements])
     age = np.where(is_relative, nodes.age[node], OWN_AGE)
-    prior = _priors(placements, nodes)
+    prior, look_alike_prior = _priors(placements, nodes)
+    members = _members(nodes, len(library.animals), placements)
+    look_alikes = LookAlikes(look_alike_prior / prior.sum(), node, members)
     row, variant = np.nonzero((states > NEGLIGIBLE)[node])
     n_loci = len(rate)
     inherited = csr_array(
@@ -151,7 +175,8 @@ def build_tree(library: Library, allowed: Sequence[Lineage] = ()) -> Tree:
         shape=(len(node) * n_loci, len(library.variants)),
     )
     change = -np.expm1(-np.outer(age, rate))
-    return Tree(library, placements, np.log(prior / prior.sum()), inherited, change, frequency)
+    log_prior = np.log(prior / prior.sum())
+    return Tree(library, placements, log_prior, inherited, change, frequency, look_alikes)
 
 
 def _nodes(lineages: Sequence[Lineage]) -> _Nodes:
@@ -215,20 +240,50 @@ def _rates(library: Library, nodes: _Nodes, states: Floats, usual_rate: Floats) 
     return (changes + USUAL_RATE_WEIGHT * usual_rate) / (years + USUAL_RATE_WEIGHT)
 
 
-def _priors(placements: Sequence[Placement], nodes: _Nodes) -> Floats:
-    """A clade with many unsequenced species is the likelier. Each may have an extinct one too."""
+def _priors(placements: Sequence[Placement], nodes: _Nodes) -> tuple[Floats, Floats]:
+    """Of each placement as it is, and as a look-alike.
+
+    A clade with many unsequenced species is the likelier. Each may have an extinct one too.
+    """
     n_species = {own: vertebrates().count_species(own[-1]) for own in nodes.lineages if own}
     n_branching = {(): 0, **n_species}
     for clade, count in n_species.items():
         if len(clade) > 1 and clade[:-1] in n_branching:
             n_branching[clade[:-1]] -= count
-    return np.array(
-        [
-            RELATIVE_PRIOR * np.sqrt(1 + max(n_branching[lineage], 0))
-            if animal is None and lineage in n_branching
-            else 1.0
-            for lineage, animal in placements
-        ]
+
+    def priors(lineage: Lineage, animal: int | None) -> tuple[float, float]:
+        if animal is not None:
+            return 1.0, 0.0
+        if lineage not in n_branching:  # the user listed it
+            return 1.0, 1.0
+        count = max(n_branching[lineage], 0)
+        return RELATIVE_PRIOR * np.sqrt(1 + count), LOOK_ALIKE_PRIOR * count
+
+    own, as_look_alike = np.array([priors(*placement) for placement in placements]).T
+    return own, as_look_alike
+
+
+def _members(nodes: _Nodes, n_animals: int, placements: Sequence[Placement]) -> csr_array:
+    """Each placement's share of every clade above it, up to its family.
+
+    Animals that are not allowed keep their shares, since a look-alike may pass for them as well.
+    """
+    everyone, own_nodes = _placements(nodes, n_animals, ())
+    is_in_family = [any(t.rank in ("family", "genus") for t in own) for own in nodes.lineages]
+    pairs = []
+    for row, node in enumerate(own_nodes.tolist()):
+        while is_in_family[node] and is_in_family[node := nodes.parent[node]]:
+            pairs.append((node, row))
+    clade, member = np.array(pairs, int).reshape(-1, 2).T
+    prior = _priors(everyone, nodes)[0][member]
+    share = prior / np.bincount(clade, prior)[clade]
+
+    column_of = {placement: column for column, placement in enumerate(placements)}
+    column = np.array([column_of.get(own, -1) for own in everyone])[member]
+    is_allowed = column >= 0
+    return csr_array(
+        (share[is_allowed], (clade[is_allowed], column[is_allowed])),
+        shape=(len(nodes.parent), len(placements)),
     )
 
 
