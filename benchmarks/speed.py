@@ -6,7 +6,7 @@ from importlib import import_module
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # before NumPy loads
 
-SECTIONS = ("predict", "learn", "spectra", "search", "kernels")
+SECTIONS = ("predict", "learn", "spectra", "search", "tables", "kernels")
 
 
 def duration(seconds: float) -> str:
