@@ -1,6 +1,5 @@
 """The matching kernels against plain NumPy and SciPy."""
 
-
 import numpy as np
 import pytest
 from hypothesis import given

@@ -50,11 +50,19 @@ def test_zstd(tmp_path, accession, arrange, n_points):
         read(tmp_path / "a.mzML", text.replace("<binary>KLUv", "<binary>KLAv"))
 
 
-@pytest.mark.parametrize("n_points", [20, 199])
-def test_a_cut_fid_is_refused(tmp_path, n_points):
-    fid = write_fid(tmp_path / "cut", np.arange(n_points), TD=200)
-    with pytest.raises(InputError, match=f"cut.*fid: it is truncated.* {n_points} of the 200"):
-        pick(fid)
+def test_a_fid_that_stops_short_keeps_its_times(tmp_path):
+    (whole,) = read(write_fid(tmp_path / "a", np.arange(200)))
+    short = write_fid(tmp_path / "b", np.arange(150), TD=200)
+    assert_is_the_list(read(short), whole.mz[:150], whole.intensity[:150])
+    with pytest.raises(InputError, match="truncated"):
+        read(short, short.read_bytes()[:-1])
+
+
+def test_a_fid_that_stops_short_is_counted(run, tmp_path):
+    for name, n_declared in ("whole", 150), ("short", 200):
+        write_fid(tmp_path / "plate" / name, np.arange(150), TD=n_declared)
+    _, _, said = run("pick", tmp_path / "plate")
+    assert "with fewer points than their files declare: 1\n" in said
 
 
 def test_spot_ids_name_the_spectra(tmp_path):

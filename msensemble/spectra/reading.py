@@ -115,6 +115,8 @@ def _spectra_of(source: Any) -> Iterator[Spectrum]:
 
 def _survey_scans(scans: Iterable[Spectrum], skipped: Counter[str]) -> Iterator[Spectrum]:
     for index, scan in enumerate(scans):
+        if scan.stops_short:
+            skipped["the missing ends of spectra with fewer points than their files declare"] += 1
         if scan.ms_level == 1 and scan.native_id:
             yield scan
         elif scan.ms_level == 1:

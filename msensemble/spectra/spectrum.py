@@ -99,6 +99,7 @@ class Spectrum:
         native_id: How the file itself refers to the spectrum, for mzTab and idXML. If it is empty,
             the spectrum's place among all that the reader gave is used, as in "index=0".
         id_format: The PSI-MS accession of the format of `native_id`.
+        stops_short: True if the file holds fewer points than it declares. The user is told.
     """
 
     mz: Floats
@@ -110,6 +111,7 @@ class Spectrum:
     declared: Declared = NOTHING_DECLARED
     native_id: str = ""
     id_format: str = ""
+    stops_short: bool = False
 
     def cleaned(self) -> Self:
         """Decodes and checks the arrays.

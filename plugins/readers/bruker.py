@@ -36,23 +36,25 @@ class BrukerFlexReader:
         if parameters.get("SPType", "0") != "0":  # LIFT and post-source decay
             yield Spectrum(np.empty(0), ms_level=2)
             return
-        n_points = int(_numbers(parameters, "TD")[0])
-        if n_points < 1:
-            raise InputError("its acqu declares no points (TD)")
-        refuse_too_many_points(n_points)
+        n_declared = int(_numbers(parameters, "TD")[0])
+        refuse_too_many_points(n_declared)
         with open_unpacked(path) as stream:
-            raw = stream.read(4 * n_points)
-        if len(raw) < 4 * n_points:
-            raise InputError(
-                f"it is truncated: it holds {len(raw) // 4:,} of the {n_points:,} points that its "
-                "acqu declares (TD); copy it from the instrument again"
-            )
+            raw = stream.read(4 * max(n_declared, 0))
+        if not raw or len(raw) % 4:
+            raise InputError("it is truncated inside a point, or its acqu declares none")
+        n_points = len(raw) // 4  # some instruments stop short of TD; the times are as declared
         intensity = np.frombuffer(raw, ">i4" if parameters.get("BYTORDA") == "1" else "<i4")
         mz = _axis(n_points, _constants(parameters), _high_precision(parameters))
         ion = ION_BY_POLARI.get(parameters.get("POLARI", ""))
         is_linear_mode = parameters.get("AQOP_m") == "0"
         declared = Declared.checked(ion, "average" if is_linear_mode else None)
-        yield Spectrum(mz, intensity[n_points - len(mz) :], is_profile=True, declared=declared)
+        yield Spectrum(
+            mz,
+            intensity[n_points - len(mz) :],
+            is_profile=True,
+            declared=declared,
+            stops_short=n_points < n_declared,
+        )
 
 
 def ion_of_peak_list(path: Path) -> str | None:
