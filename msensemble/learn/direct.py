@@ -76,7 +76,7 @@ LEAST_GAIN_OF_BEST_LOSS, LEAST_GAIN_OF_FIRST_LOSS = 1e-3, 1e-5
 
 # The final runs. Tuned.
 FINAL_LEARNING_RATE = 0.12  # unless the number of members is fixed or at a limit
-FINAL_EXTENSION = 1.6  # they see more rows and learn more slowly, so they can fit more closely
+FINAL_EXTENSION = 1.25  # they see more rows and learn more slowly, so they can fit more closely
 FEWEST_MEMBERS, MOST_MEMBERS = 32, 2048
 RUN_COUNTS = (4, 2)  # the first that the members suffice for; else there is one run
 FEWEST_ROUNDS, HIGHEST_LEARNING_RATE = 4, 0.25  # of each of several runs
@@ -217,7 +217,7 @@ class LearningCurve:
     def trial(self) -> Trial:
         best = int(np.argmin(self.losses))
         # A loss that was still falling when the search ended is lowest further on.
-        best += best == len(self.losses) - 1
+        best += PATIENCE * (best == len(self.losses) - 1)
         best_rounds = CHECKPOINTS[min(best, len(CHECKPOINTS) - 1)]
         product = FINAL_EXTENSION * SEARCH_LEARNING_RATE * best_rounds
         return Trial(self.base_learner, rate_times_rounds=product, loss=min(self.losses))
