@@ -32,7 +32,7 @@ cdef Py_ssize_t line_through(
     Line *line, const Hits *hits, Match *scratch, const Line *prior, const double[::1] odds_in_range
 ) noexcept nogil:
     """Gives the number of peaks on the line, or 0 if chance explains the hits."""
-    cdef Fit fit, best
+    cdef Fit fit, best = Fit(prior[0], 0, 0)
     cdef Fit[2] without_end
     cdef LogProduct absence
     cdef double abundance, best_abundance = 0, log_odds, best_log_odds = -INFINITY
