@@ -30,6 +30,8 @@ from msensemble.peptides.chemistry import PROTON, find_modification, residue_mas
 EMBOSS = Path(os.environ.get("EMBOSS_SHARE", "/usr/share/EMBOSS"))
 FOLDS = (2, 3)  # neither is a tuning fold
 N_SPOTS = 43
+REPEATS = 5  # of our searches, of which the median counts
+INDEXES = ("with the index build", "cached")
 TOLERANCE_PERCENT = 0.003  # 30 ppm
 
 Answers = dict[str, str]  # the first protein of each spot
@@ -143,9 +145,12 @@ def compare(scratch: Path) -> None:
         "Python, clean lists": partial(with_python, scratch, "clean"),
     }
     for way, search in ways.items():
-        new_cache(scratch)
-        for index in "with the index build", "cached":
-            right, ours = measured(search)
+        runs = []
+        for _ in range(REPEATS):
+            new_cache(scratch)
+            runs.append([measured(search) for _ in INDEXES])
+        for index, own in zip(INDEXES, zip(*runs, strict=True), strict=True):
+            right, ours = sorted(own)[REPEATS // 2]
             print(f"| {way}, {index} | {right} | {ours:.3g} | {theirs / ours:.3g} |", flush=True)
 
 

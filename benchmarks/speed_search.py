@@ -25,7 +25,7 @@ from msensemble.peptides.digestion import Digestion, protein_parts
 from msensemble.peptides.fasta import read_fasta
 
 LARGE = 500_000  # proteins
-REPEATS = 3
+REPEATS = 5
 DATABASES = [word for path in FOUR_PROTEOMES for word in ("--fasta", path)]
 
 
@@ -103,7 +103,8 @@ def core_rows(scratch: Path) -> Iterator[Row]:
     new_cache(scratch)
     command("identify", PLATE / "spots", *DATABASES, "-o", scratch / "results")
     search = partial(command, "identify", scratch / "plates", *DATABASES, "-o", scratch / "results")
-    (two, _), (one, _) = search("--threads", 2), search("--threads", 1)
+    rounds = [[search("--threads", n)[0] for n in (2, 1)] for _ in range(REPEATS)]
+    two, one = map(min, zip(*rounds, strict=True))
     yield "Ten plates, cached, command line, two cores", "one core", two, one, 1.6
 
 
