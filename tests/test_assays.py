@@ -37,6 +37,25 @@ def targets(tmp_path):
     return write_fasta(tmp_path / "targets.fasta", TARGETS)
 
 
+def test_another_enzyme_or_a_fixed_label_is_unfamiliar(run, targets, tmp_path):
+    def flagged(*options):
+        table = parsed(run("predict", targets, *options)[1])
+        return set(table.sequence[table.unfamiliar]), set(table.sequence)
+
+    usual, every = flagged()
+    with_k = {sequence for sequence in every if "K" in sequence}
+    assert with_k - usual
+    assert flagged("--fixed", "TMT6plex (K)")[0] == usual | with_k
+    assert "FAKQDE" in flagged("--enzyme", "Glu-C")[0]
+
+    table = intensity_table()
+    table["sequence"] = table.sequence.str[:-1] + "E"
+    model = PeakIntensityPredictor(learner=QUICK).fit(table)
+    model.save(tmp_path / "glu-c.msmodel")
+    own, every = flagged("--enzyme", "Glu-C", "--model", tmp_path / "glu-c.msmodel")
+    assert any(sequence.endswith("E") for sequence in every - own)
+
+
 def test_the_columns_of_a_ranking(run, targets):
     status, text, message = run("predict", targets)
     table = parsed(text)

@@ -14,11 +14,16 @@ from ..state import State
 ERROR_QUANTILES = np.linspace(0, 1, 201)
 ROUNDING = 1e-6  # of a feature in single precision, which may differ from machine to machine
 USUALLY_FIXED = "Carbamidomethyl (C)"  # and so left unwritten
+TRYPTIC_SHARE = "share ending in K or R"  # of its training peptides, in a model's notes
 
 
 def checksums(peptides: Peptides) -> Ints:
     """The CRC-32 of each sequence."""
     return kernels.checksums(peptides.residues, peptides.starts, peptides.ends)
+
+
+def ends_in_k_or_r(peptides: Peptides) -> Bools:
+    return np.isin(peptides.from_c_terminus(), [ord("K"), ord("R")])
 
 
 @dataclass(frozen=True)

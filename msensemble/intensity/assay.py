@@ -9,17 +9,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
 from ..io.table_writer import one_line
-from ..peptides.chemistry import PROTON, residue_masses
+from ..peptides.chemistry import PROTON, find_modification, residue_masses
 from ..peptides.cleavage import Cleavage
 from ..peptides.digestion import Digest, Digestion, protein_parts
 from ..peptides.fasta import Proteins
 from ..peptides.notation import describe_forms
 from ..peptides.sequences import N_LETTERS, Peptides, letter_table
+from ..peptides.sites import count_sites
 from ..threads import thread_map
-from .applicability import checksums
+from .applicability import TRYPTIC_SHARE, USUALLY_FIXED, checksums, ends_in_k_or_r
 from .held_out import find_sorted
 from .model import PeptideModel
 from .prediction_columns import prediction_columns
@@ -28,6 +29,7 @@ from .prediction_columns import prediction_columns
 ASSAY_DIGESTION = {"missed_cleavages": 0, "variable": (), "methionine_loss": False}
 CHARGES = (2, 3)
 LIABILITIES = ("M", "C", "N-terminal Q", "NG", "ragged end", "missed cleavage")
+LEAST_TRYPTIC_SHARE = 0.8  # of a model that knows trypsin only; other ends are the proteins' own
 MOST_FORMS = 50_000_000  # of the targets, and of the background; the human proteome has 500,000
 
 
@@ -56,6 +58,7 @@ def ranked_targets(
     def ranked(part: slice) -> pd.DataFrame:
         digest = _distinct_forms(digestion.digest(proteins, part))
         predictions = prediction_columns(digest.peptides, model, None)
+        predictions["unfamiliar"] |= _of_unfamiliar_digest(digest.peptides, digestion, model)
         score = target_score(predictions["log_intensity"], predictions.get("detectability"))
         shared_with = sharing.other_protein(digest)
         is_shared = shared_with >= 0
@@ -89,6 +92,16 @@ def ranked_targets(
         return pd.DataFrame(table)
 
     yield from thread_map(ranked, protein_parts(proteins), n_jobs)
+
+
+def _of_unfamiliar_digest(peptides: Peptides, digestion: Digestion, model: PeptideModel) -> Bools:
+    """What a peptide's features do not show: its fixed modifications, and the enzyme."""
+    flags = np.zeros(len(peptides), bool)
+    for name in set(digestion.fixed) - {USUALLY_FIXED, *model.domain.modifications}:
+        flags |= count_sites(peptides, find_modification(name)) > 0
+    if model.notes.get(TRYPTIC_SHARE, 1) >= LEAST_TRYPTIC_SHARE:
+        flags |= ~ends_in_k_or_r(peptides) & (peptides.residues[peptides.ends] != 0)
+    return flags
 
 
 def target_score(log_intensity: Floats, detectability: Floats | None) -> Floats:

@@ -18,7 +18,13 @@ from ..hookspecs import Learner
 from ..plugin.registry import parse_choice, resolve
 from ..progress import Progress, silent
 from ..threads import thread_map
-from .applicability import ERROR_QUANTILES, ApplicabilityDomain, checksums
+from .applicability import (
+    ERROR_QUANTILES,
+    TRYPTIC_SHARE,
+    ApplicabilityDomain,
+    checksums,
+    ends_in_k_or_r,
+)
 from .held_out import HeldOutShifts, form_keys
 from .model import Fitted, Head, PeptideModel
 from .odds_line import OddsLine
@@ -170,6 +176,7 @@ class Training:
         notes |= {
             "measured": int(self.data.is_measured.sum()),
             "unseen peptides": int(self.is_unseen.sum()),
+            TRYPTIC_SHARE: float(ends_in_k_or_r(self.data.peptides).mean()),
         }
         notes |= {name: value for name, value in self.accuracy().items() if np.isfinite(value)}
         domain = self._domain()
