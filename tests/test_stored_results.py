@@ -1,4 +1,4 @@
-"""A result folder of format 1 opens whole. Never edit the one in stored/."""
+"""A result folder of every released format opens whole. Never edit those in stored/."""
 
 import shutil
 from pathlib import Path
@@ -64,3 +64,17 @@ def test_it_trains_a_model_and_is_replaced_by_a_new_result(run, example_result, 
     old, new = ({p.name for p in (tmp_path / name).rglob("*.*")} for name in ("old", "new"))
     assert old == new
     assert len(list((tmp_path / "old").rglob("peaks.tsv"))) == 1
+
+
+def test_a_folder_of_format_2_opens_whole_and_repeats_its_search(tmp_path):
+    stored = STORED.with_name("result-format-2")
+    result = read_results(stored)
+    write_results(result, tmp_path)
+    tables = [path.relative_to(stored) for path in stored.rglob("*.tsv")]
+    assert len(tables) == 10
+    for file in tables:
+        before, after = (pd.read_csv(folder / file, sep="\t") for folder in (stored, tmp_path))
+        pd.testing.assert_frame_equal(after[before.columns], before, rtol=1e-5)
+    again = identify(config=stored / "run.toml")
+    found = [set(own.proteins.query("identified").protein) for own in (result, again)]
+    assert found[0] == found[1] != set()
