@@ -19,7 +19,7 @@ function verdictCard(spot, components, component, onComponent) {
   const tab = ({ best, style }) => html("button",
     { class: style, "aria-pressed": best === component.best, onclick: () => onComponent(best.component) },
     dot(style), html("span", { class: "name" }, best.protein), " ",
-    faint(!best.identified ? `rejected, q = ${qValue(best)}` : best.contaminant ? "contaminant" : best.relative > 0 && "a relative"));
+    faint(!best.identified ? `rejected, q = ${qValue(best)}` : best.contaminant ? "contaminant" : best.relative > 0 && "or a relative"));
   return html("section", { class: `card verdict ${component?.style ?? spot.kind}` },
     html("a", { class: "back", href: "#", onclick: () => (byId("list").scrollIntoView(), false) }, "↑ Spots"),
     html("h2", {}, spot.spectrum, spot.sample_name && ` · ${spot.sample_name}`),
