@@ -36,9 +36,10 @@ cdef Py_ssize_t line_through(
     cdef Fit[2] without_end
     cdef LogProduct absence
     cdef double abundance, best_abundance = 0, log_odds, best_log_odds = -INFINITY
-    cdef Py_ssize_t i, end, peak, n_close = 0
+    cdef Py_ssize_t i, level, end, peak, n_close = 0
     cdef Py_ssize_t[2] outermost = [-1, -1]
-    for abundance in (FEW_CALIBRANTS, 1.0):
+    for level in range(2):
+        abundance = 1 if level else FEW_CALIBRANTS
         fit, absence = fit_calibrants(hits, scratch, prior, abundance, -1), LogProduct(1, 0)
         for i in range(odds_in_range.shape[0]):
             multiply(&absence, 1 + abundance * odds_in_range[i])
