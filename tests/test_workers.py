@@ -13,6 +13,7 @@ from types import ModuleType
 
 import numpy as np
 import pandas as pd
+import pyopenms
 import pytest
 import simulated_collagen as simulated
 from simulated_spectra import isotopes, peptides, profile
@@ -25,6 +26,7 @@ from msensemble.collagen.envelopes import IsotopeKeeper
 from msensemble.io.table_writer import write_table
 from msensemble.plugin.registry import resolve
 from msensemble.spectra import sharing, workers
+from msensemble.spectra.isotopes import isotope_pattern
 from msensemble.spectra.picking import pick_batch
 
 PLUGIN = """
@@ -200,3 +202,11 @@ def test_zooms_names_the_same_animals_with_a_worker(tmp_path, monkeypatch):
     assert worker._n_answered >= 2
     for name, table in alone.tables.items():
         pd.testing.assert_frame_equal(shared.tables[name], table)
+
+
+@pytest.mark.parametrize("formula", ["C4H8N1O1", "C70H112N19O21S3", "C530H840N147O160S5"])
+def test_isotope_patterns_that_every_process_agrees_on_are_those_of_pyopenms(formula):
+    formula = pyopenms.EmpiricalFormula(formula)
+    whole = formula.getIsotopeDistribution(pyopenms.CoarseIsotopePatternGenerator(10))
+    shares = [peak.getIntensity() for peak in whole.getContainer()]
+    assert isotope_pattern(formula, 10) == pytest.approx(shares, abs=1e-6)

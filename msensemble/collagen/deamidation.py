@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, logistic, nearest
+from ..spectra.isotopes import isotope_pattern
 from ..spectra.spectrum import PeakList
 from .envelopes import STEPS, PeaksWithIsotopes
 from .fingerprint import Fingerprint, Sighting
@@ -141,5 +142,4 @@ def _isotope_pattern(sequence: str, hydroxylations: int) -> Floats:
 
     formula = pyopenms.AASequence.fromString(sequence).getFormula().toString()
     ion = pyopenms.EmpiricalFormula(f"{formula}H1" + "O1" * hydroxylations)
-    isotopes = ion.getIsotopeDistribution(pyopenms.CoarseIsotopePatternGenerator(N_ISOTOPES))
-    return np.array([isotope.getIntensity() for isotope in isotopes.getContainer()])
+    return isotope_pattern(ion, N_ISOTOPES)

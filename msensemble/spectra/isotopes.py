@@ -5,6 +5,7 @@ its parent. Here heights are fitted as sums of averagine patterns.
 """
 
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,23 +13,43 @@ from .._core.envelopes import find_envelopes
 from ..arrays import Floats
 from .spectrum import PeakList
 
+if TYPE_CHECKING:
+    import pyopenms
+
+_AVERAGINE = (4.9384, 7.7583, 1.3577, 1.4773, 0.0417, 0)  # C, H, N, O, S and P (Senko et al. 1995)
 _N_ISOTOPES = 14  # as many as the kernel reads of each pattern
 _MASS_STEP = 250.0  # Da between tabulated patterns
 _LIGHTEST = 100  # Da, about one residue; stands in for a mass of 0
 _HEAVIEST = 12_000.0  # Da; the table ends here
 
 
+def isotope_pattern(formula: "pyopenms.EmpiricalFormula", n_isotopes: int) -> Floats:
+    """The shares of its lightest isotopes, which add up to 1.
+
+    pyopenms joins the elements in single precision, in an order that differs between processes.
+    So each is asked for alone, or a worker would pick other last digits than this process.
+    """
+    import pyopenms
+
+    generator, pattern = pyopenms.CoarseIsotopePatternGenerator(n_isotopes), np.eye(n_isotopes)[0]
+    for element, count in sorted(formula.getElementalComposition().items()):
+        if count > 0:
+            own = pyopenms.EmpiricalFormula(f"{element}{count}").getIsotopeDistribution(generator)
+            shares = [peak.getIntensity() for peak in own.getContainer()]
+            pattern = np.convolve(pattern, shares)[:n_isotopes]
+    return pattern / pattern.sum()
+
+
 @cache
 def _averagine_patterns() -> Floats:
     import pyopenms
 
-    generator = pyopenms.CoarseIsotopePatternGenerator(_N_ISOTOPES)
-    masses = np.arange(0, _HEAVIEST + 1, _MASS_STEP).clip(_LIGHTEST)
-    patterns = np.zeros((len(masses), _N_ISOTOPES))
-    for pattern, mass in zip(patterns, masses.tolist(), strict=True):
-        peaks = generator.estimateFromPeptideWeight(mass).getContainer()
-        pattern[: len(peaks)] = [peak.getIntensity() for peak in peaks]
-    return patterns
+    patterns = []
+    for mass in np.arange(0, _HEAVIEST + 1, _MASS_STEP).clip(_LIGHTEST).tolist():
+        formula = pyopenms.EmpiricalFormula()
+        formula.estimateFromWeightAndComp(mass, *_AVERAGINE)
+        patterns.append(isotope_pattern(formula, _N_ISOTOPES))
+    return np.array(patterns)
 
 
 def deisotope(
