@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pyopenms
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from plain_digest import plain_forms, plain_peptides, plain_shifts
 
@@ -104,6 +104,8 @@ def test_no_peptide_holds_an_unknown_residue():
 
 @given(sequences)
 def test_peptides_of_one_composition_weigh_exactly_the_same_anywhere(chains):
+    # Hypothesis may draw the very words, and each protein is to hold them once.
+    assume(not any("CHEMISTR" in chain or "STEMICHR" in chain for chain in chains))
     proteins = as_proteins([f"{chain}AKCHEMISTRAKSTEMICHR" for chain in ["A", *chains]])
     digest = Digestion(variable=()).digest(proteins)
     is_wanted = np.isin(digest.peptides.sequences(), ["CHEMISTR", "STEMICHR"])
