@@ -1,5 +1,6 @@
 """Short names for array types, and arithmetic that several packages need."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from statistics import NormalDist
 from typing import Any
@@ -23,6 +24,19 @@ def expand_counts(counts: Ints) -> tuple[Ints, Ints]:
     """
     item = np.repeat(np.arange(len(counts)), counts)
     return item, np.arange(len(item)) - (np.cumsum(counts) - counts)[item]
+
+
+def joined(parts: Iterable[Any], dtype: type) -> Any:
+    """Lays arrays end to end.
+
+    Args:
+        parts: Arrays of one dimension. There may be none.
+        dtype: That of the result.
+
+    Returns:
+        One array with the values of all.
+    """
+    return np.concatenate([np.empty(0, dtype), *parts], dtype=dtype)
 
 
 def nearest(ascending: Floats, values: Floats) -> Ints:

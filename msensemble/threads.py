@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -50,6 +51,16 @@ def thread_map(
             yield in_order.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def meanwhile(task: Callable[[], Result], threads: int) -> Iterator[Callable[[], Result]]:
+    """Yields a function that gives the task's result. A second thread starts on it at once."""
+    if thread_count(threads) == 1:
+        yield task
+        return
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(task).result
 
 
 def chunks(length: int, size: int) -> list[slice]:

@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -46,7 +47,7 @@ def load(fasta, model=None, **rules):
 
 def assert_is_whole(index, fasta):
     fresh = build_index(read_fasta([fasta]), Digestion(), None)
-    np.testing.assert_equal(index.to_arrays(), fresh.to_arrays())
+    np.testing.assert_equal(asdict(index), asdict(fresh))
 
 
 def test_the_index_holds_every_form_in_order_of_mass(fasta, monkeypatch):

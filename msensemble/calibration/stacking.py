@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, joined
 from .mass_error import Calibration, Curve
 
 
@@ -20,7 +20,7 @@ class _Curves:
 
     def at(self, mz: Floats) -> Floats:
         parts = map(Curve.at, self._curves, np.split(mz, self._stops))
-        return np.concatenate([np.empty(0), *parts])
+        return joined(parts, float)
 
 
 def stacked_calibration(

@@ -1,6 +1,6 @@
 """The names of `msensemble.plugin`."""
 
-from ..arrays import Bools, Floats, Ints, expand_counts, nearest
+from ..arrays import Bools, Floats, Ints, expand_counts, joined, nearest
 from ..calibration.chance import CLUSTER_SPACING, chance_density
 from ..calibration.contaminant_table import contaminant_table
 from ..calibration.mass_error import SCALES_PER_TOLERANCE
@@ -109,6 +109,7 @@ __all__ = [
     "grid_steps",
     "header_lineage",
     "hookimpl",
+    "joined",
     "letter_table",
     "nearest",
     "open_unpacked",

@@ -1,12 +1,10 @@
 """Lets independent steps share the cores."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from operator import call
 from typing import TypeVar
 
-from ..threads import thread_count, thread_map
+from ..threads import thread_map
 
 Result = TypeVar("Result")
 
@@ -22,13 +20,3 @@ def side_by_side(tasks: Iterable[Callable[[], Result]], threads: int) -> list[Re
         What each returned, in the order of the tasks.
     """
     return list(thread_map(call, tasks, threads))
-
-
-@contextmanager
-def meanwhile(task: Callable[[], Result], threads: int) -> Iterator[Callable[[], Result]]:
-    """Yields a function that gives the task's result. A second thread starts on it at once."""
-    if thread_count(threads) == 1:
-        yield task
-        return
-    with ThreadPoolExecutor(1) as pool:
-        yield pool.submit(task).result

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from ..io.files import PathLike
-from ..plugin.tasks import meanwhile
 from ..results.findings import settings_by_spectrum
 from ..results.folder import IDXML, MZTAB, PAGE, write_folder
 from ..results.identification import Identification
+from ..threads import meanwhile
 from .mztab import write_mztab
 from .page import render_page
 from .zooms_page import render_zooms_page

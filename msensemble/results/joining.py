@@ -1,16 +1,10 @@
 """Lays the arrays of many spots or hits end to end, so that one call works on them all."""
 
 from collections.abc import Iterable, Sized
-from typing import Any
 
 import numpy as np
 
 from ..arrays import Ints
-
-
-def joined(parts: Iterable[Any], dtype: type) -> Any:
-    """There may be no part."""
-    return np.concatenate([np.empty(0, dtype), *parts], dtype=dtype)
 
 
 def lengths_of(parts: Iterable[Sized]) -> Ints:

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Bools, Floats, Ints, nearest
+from ..arrays import Bools, Floats, Ints, joined, nearest
 from ..calibration.mass_error import WINDOW
 from ..calibration.stacking import stacked_calibration
 from ..peptides.notation import modification_labels
 from ..peptides.sequences import Peptides
 from ..search.evidence import Evidence, Hit, ListedHit
 from ..search.forms import Forms
-from .joining import joined, lengths_of, owners
+from .joining import lengths_of, owners
 from .types import text_column
 
 FORM_KEY = ["spectrum", "component", "start", "end", "modifications"]

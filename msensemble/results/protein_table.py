@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, joined
 from ..peptides.fasta import Proteins
 from ..peptides.properties import isoelectric_points, protein_masses
 from ..search.evidence import Hit, ListedHit
-from .joining import joined, owners
+from .joining import owners
 from .significance import with_error_probabilities
 from .types import text_column
 

@@ -7,14 +7,14 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints, expand_counts
+from ..arrays import Floats, Ints, expand_counts, joined
 from ..calibration.mass_error import SCALES_PER_TOLERANCE, Calibration
 from ..calibration.stacking import stacked_calibration
 from ..search.chemistry import cysteine_of
 from ..search.components import FEWEST_PEAKS
 from ..search.evidence import Evidence, ListedHit, SpotEvidence
 from ..spectra.batch import Spot, peak_frame
-from .joining import joined, lengths_of, owners
+from .joining import lengths_of, owners
 from .peptide_table import peptide_tables
 from .protein_table import protein_table
 from .significance import with_best_hits

@@ -38,28 +38,20 @@ class PeptideIndex:
     # One row for each ENVELOPE_STEP of m/z:
     envelope: Floats  # how many of all forms are expected to show there
 
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        forms = {f"form_{name}": np.asarray(column) for name, column in vars(self.forms).items()}
-        own = {name: getattr(self, name) for name in _own_arrays()}
-        return {**vars(self.proteins), **forms, **own}
-
     @classmethod
     def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> Self:
+        own = [field.name for field in fields(cls) if field.name not in ("proteins", "forms")]
         return cls(
             Proteins(**{field.name: arrays[field.name] for field in fields(Proteins)}),
             Forms(
                 **{name: arrays[f"form_{name}"] for name in FORM_COLUMNS},
                 modification_names=tuple(arrays["form_modification_names"].tolist()),
             ),
-            **{name: arrays[name] for name in _own_arrays()},
+            **{name: arrays[name] for name in own},
         )
 
     def forms_of(self, protein: int) -> Forms:
         return self.forms[self.first_form[protein] : self.first_form[protein + 1]]
-
-
-def _own_arrays() -> list[str]:
-    return [f.name for f in fields(PeptideIndex) if f.name not in ("proteins", "forms")]
 
 
 def cautious_odds(odds: Floats) -> Floats:

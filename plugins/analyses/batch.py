@@ -21,6 +21,7 @@ from msensemble.plugin import (
     SpotEvidence,
     chance_density,
     expand_counts,
+    joined,
     letter_table,
     peptide_mz,
     stacked_calibration,
@@ -35,11 +36,6 @@ HEIGHT_POWER, MOST_LOG_PROMINENCE = 0.8, 3.0  # chosen on the reflector plate
 FEWEST_PEAKS_FOR_THREADS = 30_000  # on shorter arrays, threads mostly wait for each other
 SPOT_STRIDE = 1e5  # above any m/z, so that spot × this + m/z sorts the peaks of a batch
 NONE = -1  # in place of a row
-
-
-def joined(parts: Iterable[Any], dtype: type) -> Any:
-    """Concatenates arrays, of which there may be none."""
-    return np.concatenate([np.empty(0, dtype), *parts], dtype=dtype)
 
 
 def sums(group: Ints, values: Floats, n_groups: int = 0) -> Floats:
